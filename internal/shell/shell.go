@@ -1,0 +1,39 @@
+// Package shell writes commands for people to copy, in which a resource's name stays text.
+package shell
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var plain = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Join quotes each word as needed and returns one line.
+func Join(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+func quote(word string) string {
+	if plain.MatchString(word) {
+		return word
+	}
+	if !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	// A line break or escape code must not reach the terminal raw, so it is spelled out.
+	var b strings.Builder
+	for _, c := range []byte(word) {
+		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+			fmt.Fprintf(&b, `\x%02x`, c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return "$'" + b.String() + "'"
+}

@@ -1,0 +1,127 @@
+// Package cloud is what the core asks of a cloud. A cloud reports facts and deletes one thing at
+// a time; ownership, grace, protection, retries and limits belong to the core.
+package cloud
+
+import (
+	"context"
+	"errors"
+
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// Provider is one cloud, connected to one scope. It keeps nothing from one listing to the next.
+type Provider struct {
+	// Scope is complete: its account is the one that the credentials proved.
+	Scope inventory.Scope
+	// Identity says who the credentials are.
+	Identity string
+	// Self lists the IDs of what Flotsam itself runs on, such as its role.
+	Self  []string
+	Kinds []Kind
+
+	// Clusters lists what the managed service has, in any status. It is called after the kinds are listed.
+	Clusters func(context.Context) ([]inventory.Cluster, error)
+	// Link, if set, adds the facts that need more than one listing, once Clusters has answered.
+	// An error makes the inventory incomplete.
+	Link func(context.Context, Query, *inventory.Inventory) error
+	// Pulse asks afresh, by direct reads, for signs of life of the query's one cluster.
+	Pulse func(context.Context, Query) (Pulse, error)
+	// Elsewhere lists signs of life of every cluster in the account's other regions.
+	// It is nil where the scope already spans all regions.
+	Elsewhere func(context.Context, Query) ([]inventory.Sign, error)
+	// Classify says what an error of this cloud means.
+	Classify func(error) Fault
+}
+
+// Query says what a look is for, so that costly reads of single resources can be narrowed.
+// It never narrows a listing: strangers must be seen too.
+type Query struct {
+	// Cluster is the one cluster asked about, or empty for all. Only Pulse can rely on its being
+	// an ID: elsewhere it may be a nickname.
+	Cluster string
+	// OwnerTags are the user's own tag keys whose value is a cluster's ID.
+	OwnerTags []string
+}
+
+// Pulse holds signs of life. The core compares IDs exactly, so it may hold others' too.
+type Pulse struct {
+	Clusters []inventory.Cluster
+	// Machines are the machines and scaling groups that carry the ID, with their claims and tags.
+	Machines []inventory.Resource
+}
+
+// Kind declares one type of resource.
+type Kind struct {
+	// Name is in lower case with hyphens: "security-group".
+	Name   string
+	Role   inventory.Role
+	Class  inventory.Class
+	Global bool
+	// Free is set when resources of this kind cost nothing.
+	Free bool
+	// Independent is set when no resource of this kind needs one of another kind, or shows a
+	// cluster's life. Only then does deleting go on although its listing failed.
+	Independent bool
+	// Drains is set when what it used stays busy for a while after it is deleted.
+	Drains bool
+	// AlwaysReread is set when the cloud deletes by a reusable name, or deletes what is in use.
+	// Other kinds are re-read only when their listing has aged.
+	AlwaysReread bool
+	Permissions  Permissions
+
+	// List returns every resource of the kind. With an error it may return those that it did read.
+	// A resource with an empty Kind gets this kind's; one listing may also yield other declared
+	// kinds, such as a group's rules, whose own List is then nil.
+	List func(context.Context, Query) ([]inventory.Resource, error)
+	// Reread fetches one resource afresh, with its UID, Tags, Lock and UsedBy as List would give
+	// them. When it is gone the error classifies as Gone.
+	Reread func(context.Context, inventory.Resource) (inventory.Resource, error)
+	// Delete removes one resource and returns once it is gone. It is nil for kinds that Flotsam only names.
+	Delete func(context.Context, inventory.Resource) error
+	// Command gives the vendor's command that deletes the resource by hand.
+	Command func(inventory.Resource) string
+	// Console, if set, gives the resource's page in the cloud's console.
+	Console func(inventory.Resource) string
+}
+
+// Permissions are what a kind's calls need, in the cloud's own words. Policies are generated from them.
+type Permissions struct {
+	Read   []string
+	Delete []string
+}
+
+// Fault is the meaning of an error. A Fault is itself an error, so a kind can wrap one.
+type Fault string
+
+// The faults.
+const (
+	Gone      Fault = "gone"
+	InUse     Fault = "in use"
+	Throttled Fault = "throttled"
+	Transient Fault = "transient"
+	Denied    Fault = "denied"
+	Protected Fault = "protected"
+	// Absent means that the service is not enabled or not offered, so it holds nothing.
+	Absent  Fault = "absent"
+	Unknown Fault = "unknown"
+)
+
+func (f Fault) Error() string { return string(f) }
+
+// FaultOf classifies an error: by the Fault that it wraps, or else by the cloud's classifier.
+func (p *Provider) FaultOf(err error) Fault {
+	if fault, ok := errors.AsType[Fault](err); ok {
+		return fault
+	}
+	return p.Classify(err)
+}
+
+// Kind finds a kind by name.
+func (p *Provider) Kind(name string) (Kind, bool) {
+	for _, kind := range p.Kinds {
+		if kind.Name == name {
+			return kind, true
+		}
+	}
+	return Kind{}, false
+}

@@ -1,0 +1,133 @@
+package inventory
+
+import "time"
+
+// Resource holds the facts about one thing in a cloud. It holds no verdict and no secret.
+type Resource struct {
+	// ID is unique in its inventory and is compared exactly: a cloud that ignores case folds it.
+	ID   string `json:"id"`
+	Kind string `json:"kind"`
+	Name string `json:"name,omitempty"`
+	// Noun says what this is when its kind does not: "RDS instance", "Lambda function".
+	Noun string `json:"noun,omitempty"`
+	// UID tells apart two resources that held the same ID at different times.
+	UID string `json:"uid,omitempty"`
+	// Aliases are what else people call it: ARN, URL, IP address, DNS name.
+	Aliases  []string          `json:"aliases,omitempty"`
+	Location string            `json:"location,omitempty"`
+	Created  time.Time         `json:"created,omitzero"`
+	Tags     map[string]string `json:"tags,omitempty"`
+	// Network is the ID of the network that it is, or is in. It is no evidence of ownership.
+	Network string `json:"network,omitempty"`
+
+	// Role, Class and Global default to those of its kind.
+	Role   Role  `json:"role,omitempty"`
+	Class  Class `json:"class,omitempty"`
+	Global bool  `json:"global,omitempty"`
+	// Manual is set when Flotsam names this resource but never deletes it.
+	Manual bool `json:"manual,omitempty"`
+
+	// Claims are its markers, parsed.
+	Claims []Claim `json:"claims,omitempty"`
+	// Signature says in words what shows that a Kubernetes controller or a managed service made it.
+	// Without one, its Leads, its Tokens and footprints attribute nothing.
+	Signature string `json:"signature,omitempty"`
+	// Leads are the resource IDs and tokens that its references point at, such as an interface's
+	// groups or a firewall rule's target tags. It is a cluster's when all lead to that cluster alone.
+	Leads []string `json:"leads,omitempty"`
+	// Tokens are values that only one cluster's resources bear, such as the Service UID in a name.
+	// One attributed bearer attributes the others that have a Signature.
+	Tokens []string `json:"tokens,omitempty"`
+	// Object is the Kubernetes object that it was made for, when the cloud records that.
+	Object *Object `json:"object,omitempty"`
+
+	// Uses lists what must outlive it: it is deleted first, and while it stays they stay.
+	Uses []string `json:"uses,omitempty"`
+	// UsedBy is Uses seen from the other end. An ID that the inventory lacks counts as a stranger.
+	UsedBy []string `json:"usedBy,omitempty"`
+	// Needs lists what stays while it stays, in no order of deletion: a subnet needs its route table.
+	Needs []string `json:"needs,omitempty"`
+	// NeededBy is Needs seen from the other end: a healthy target needs its balancer.
+	NeededBy []string `json:"neededBy,omitempty"`
+	// PartOf names the parent whose deletion takes it along.
+	PartOf string `json:"partOf,omitempty"`
+	// Within names the host of an entry, such as a rule or frontend; deleting the entry edits the host.
+	// In a host of the cluster's it is a part, which is removed by itself only to break a cycle.
+	Within string `json:"within,omitempty"`
+	// Steward names the deployment stack whose job it is to delete this resource.
+	Steward string `json:"steward,omitempty"`
+
+	// Leaving is set while the cloud is already removing it.
+	Leaving bool `json:"leaving,omitempty"`
+	// Backup names the backup tool that made it, where no well-known tag says so.
+	Backup string `json:"backup,omitempty"`
+	// Doubt says why a person must decide even when the markers are clear.
+	Doubt string `json:"doubt,omitempty"`
+	Lock  *Lock  `json:"lock,omitempty"`
+	// Warning is a risk of leaving it, such as a DNS takeover.
+	Warning string `json:"warning,omitempty"`
+
+	// Charges are what it is billed for. With none it is unpriced, unless it is Free.
+	Charges []Charge `json:"charges,omitempty"`
+	Free    bool     `json:"free,omitempty"`
+	// Command deletes it by hand. Console is its page in the cloud's console.
+	Command string `json:"command,omitempty"`
+	Console string `json:"console,omitempty"`
+	// Facts are private to its kind: whatever deleting or linking it needs.
+	Facts map[string]string `json:"facts,omitempty"`
+}
+
+// What says what the resource is, in words.
+func (r *Resource) What() string {
+	if r.Noun != "" {
+		return r.Noun
+	}
+	return r.Kind
+}
+
+// Role is what a resource means to the rules of liveness and ownership.
+type Role string
+
+// The roles.
+const (
+	// Machine is a machine, stopped or not, or a scaling group, even an empty one: a sign of life.
+	Machine Role = "machine"
+	// Network is a network, subnet, gateway, NAT with its address, route table or DHCP options.
+	// Users tag their own, so it needs a claim with the Installer trait.
+	Network Role = "network"
+)
+
+// Class marks what is deleted only on request.
+type Class string
+
+// The classes.
+const (
+	Data    Class = "data"
+	Address Class = "address"
+	// Group is an Azure resource group. The class "all" does not cover it.
+	Group Class = "resource-group"
+)
+
+// Lock is a lock, deny assignment or deletion protection. Flotsam names it and never lifts it.
+type Lock struct {
+	Name  string `json:"name"`
+	Scope string `json:"scope,omitempty"`
+	// Lift is the command with which a person would lift it.
+	Lift string `json:"lift,omitempty"`
+}
+
+// Charge is a quantity of one item of the price table, a month.
+type Charge struct {
+	Item     string  `json:"item"`
+	Quantity float64 `json:"quantity"`
+}
+
+// Object identifies a Kubernetes object by whatever the cloud kept of it.
+type Object struct {
+	// Kind is Service, Ingress or PersistentVolume.
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// UID is the start of the object's UID, without dashes.
+	UID string `json:"uid,omitempty"`
+}

@@ -1,0 +1,3 @@
+package price
+
+var aws = Table{}

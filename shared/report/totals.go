@@ -1,0 +1,108 @@
+package report
+
+import "math"
+
+// Totals keeps found, held and deleted apart. Each finding counts in exactly one.
+type Totals struct {
+	// Found can be deleted but is not yet.
+	Found   Tally `json:"found"`
+	Held    Tally `json:"held"`
+	Blocked Tally `json:"blocked"`
+	Kept    Tally `json:"kept"`
+	// Deleted is confirmed gone: the only saving.
+	Deleted      Tally `json:"deleted"`
+	Unattributed Tally `json:"unattributed,omitzero"`
+}
+
+// Tally counts findings and their cost.
+type Tally struct {
+	Count      int     `json:"count"`
+	MonthlyUSD float64 `json:"monthlyUSD"`
+	// Unpriced counts those that MonthlyUSD leaves out.
+	Unpriced int `json:"unpriced,omitempty"`
+}
+
+func (t *Tally) add(f *Finding) {
+	t.Count++
+	if f.MonthlyUSD == nil {
+		t.Unpriced++
+		return
+	}
+	t.MonthlyUSD = math.Round((t.MonthlyUSD+*f.MonthlyUSD)*100) / 100
+}
+
+func (t *Totals) add(f *Finding) {
+	switch {
+	case f.Outcome == Deleted:
+		t.Deleted.add(f)
+	case f.Verdict == Delete:
+		t.Found.add(f)
+	case f.Verdict == Hold:
+		t.Held.add(f)
+	case f.Verdict == Blocked:
+		t.Blocked.add(f)
+	default:
+		t.Kept.add(f)
+	}
+}
+
+// Remaining sums the leftovers that are still there: found, held and blocked.
+func (t Totals) Remaining() Tally {
+	return Tally{
+		Count:      t.Found.Count + t.Held.Count + t.Blocked.Count,
+		MonthlyUSD: math.Round((t.Found.MonthlyUSD+t.Held.MonthlyUSD+t.Blocked.MonthlyUSD)*100) / 100,
+		Unpriced:   t.Found.Unpriced + t.Held.Unpriced + t.Blocked.Unpriced,
+	}
+}
+
+// Sum computes the totals of the cluster from its findings.
+func (c *Cluster) Sum() {
+	c.Totals = Totals{}
+	for i := range c.Findings {
+		c.Totals.add(&c.Findings[i])
+	}
+}
+
+// Sum computes the totals of the report and of each cluster from the findings.
+func (r *Report) Sum() {
+	r.Totals = Totals{}
+	for i := range r.Clusters {
+		cluster := &r.Clusters[i]
+		cluster.Sum()
+		for j := range cluster.Findings {
+			r.Totals.add(&cluster.Findings[j])
+		}
+	}
+	for i := range r.Unattributed {
+		r.Totals.Unattributed.add(&r.Unattributed[i].Finding)
+	}
+}
+
+// The exit statuses of the command line.
+const (
+	ExitClean     = 0
+	ExitError     = 1
+	ExitLeftovers = 2
+	ExitNotDead   = 3
+)
+
+// ExitStatus sums the report up: an error comes before a cluster not known dead, and that before leftovers.
+func (r *Report) ExitStatus() int {
+	failed, notDead := len(r.NotScanned) > 0, false
+	for i := range r.Clusters {
+		cluster := &r.Clusters[i]
+		notDead = notDead || cluster.State != Dead && r.Command != "audit"
+		for j := range cluster.Findings {
+			failed = failed || cluster.Findings[j].Outcome == Failed
+		}
+	}
+	switch {
+	case failed:
+		return ExitError
+	case notDead:
+		return ExitNotDead
+	case r.Totals.Remaining().Count+r.Totals.Unattributed.Count > 0:
+		return ExitLeftovers
+	}
+	return ExitClean
+}
