@@ -1,0 +1,83 @@
+// Package aws reports what an AWS account holds in one region, and deletes one thing at a time.
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	retrytokens "github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+
+	"github.com/flotsam/flotsam/internal/version"
+	"github.com/flotsam/flotsam/shared/config"
+)
+
+// SessionName names the sessions of assumed roles, so that CloudTrail shows which calls were Flotsam's.
+const SessionName = "flotsam"
+
+// LoadConfig configures SDK clients for a scope from the usual variables, files and roles.
+// Their calls are paced and carry Flotsam's user agent. It calls nothing itself.
+func LoadConfig(ctx context.Context, scope config.Scope) (aws.Config, error) {
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.ResponseHeaderTimeout = time.Minute
+		t.MaxIdleConnsPerHost = 32
+	})
+	cfg, err := awsconfig.LoadDefaultConfig(ctx,
+		awsconfig.WithRegion(scope.Region), awsconfig.WithHTTPClient(client),
+		awsconfig.WithRetryer(newRetryer), awsconfig.WithLogger(logging.Nop{}))
+	if err != nil {
+		return aws.Config{}, fmt.Errorf("reading the AWS configuration: %w", err)
+	}
+	if cfg.Region == "" {
+		return aws.Config{}, errors.New("no AWS region is set: give --region or set AWS_REGION")
+	}
+	product, release, _ := strings.Cut(version.UserAgent(), "/")
+	cfg.APIOptions = append(cfg.APIOptions, awsmiddleware.AddUserAgentKeyValue(product, release), pace())
+	if scope.Role == "" {
+		return cfg, nil
+	}
+	if scope.Account == "" {
+		return aws.Config{}, fmt.Errorf("assuming the role %q needs the scope's account", scope.Role)
+	}
+	role := fmt.Sprintf("arn:%s:iam::%s:role/%s", Partition(cfg.Region), scope.Account, scope.Role)
+	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role,
+		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = SessionName }))
+	return cfg, nil
+}
+
+// Partition gives the second field of a region's ARNs.
+func Partition(region string) string {
+	for _, p := range [][2]string{
+		{"cn-", "aws-cn"}, {"us-gov-", "aws-us-gov"}, {"eusc-", "aws-eusc"},
+		{"us-iso-", "aws-iso"}, {"us-isob-", "aws-iso-b"}, {"eu-isoe-", "aws-iso-e"}, {"us-isof-", "aws-iso-f"},
+	} {
+		if strings.HasPrefix(region, p[0]) {
+			return p[1]
+		}
+	}
+	return "aws"
+}
+
+// newRetryer tries more often than the SDK's default and has no retry budget, because a busy
+// account throttles many concurrent calls at once and that must only slow a run down.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = 9
+		o.RateLimiter = retrytokens.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return rand.N(min(100*time.Millisecond<<min(attempt, 5), 3*time.Second)), nil
+		})
+	})
+}
