@@ -19,6 +19,9 @@ const (
 // Config is every setting. Default gives the values that hold when nothing is said.
 type Config struct {
 	Scopes []Scope
+	// Mode and Endpoint are FLOTSAM_MODE and FLOTSAM_ENDPOINT, for a scope that the file does not list.
+	Mode     Mode
+	Endpoint string
 	// State is the folder or bucket that holds the cases: a path, or an s3://, gs:// or azblob:// URL.
 	State string
 
@@ -132,6 +135,7 @@ type Webhook struct {
 // Default returns the settings that hold when nothing is said.
 func Default() Config {
 	return Config{
+		Mode:         Report,
 		Grace:        30 * time.Minute,
 		NoticePeriod: time.Hour,
 		AuditGrace:   24 * time.Hour,
