@@ -1,6 +1,10 @@
 package inventory
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Footprint is what was recorded of one life of a cluster, because much evidence dies with it.
 type Footprint struct {
@@ -17,4 +21,44 @@ type Footprint struct {
 	// Tokens are its tokens and the IDs of what it used. They attribute only what has a Signature.
 	Tokens []string          `json:"tokens,omitempty"`
 	Tags   map[string]string `json:"tags,omitempty"`
+}
+
+// Footprint returns what the record tells of its cluster.
+func (c Cluster) Footprint() Footprint {
+	f := Footprint{Cluster: c.ID, Life: c.Life, Created: c.Created, Network: c.Network, Witnessed: c.Witnessed, Tokens: c.Tokens, Tags: c.Tags}
+	if !c.Witnessed {
+		f.Traits = []Trait{Managed}
+	}
+	return f
+}
+
+// Merge adds what another footprint of the same life knows.
+func (f *Footprint) Merge(other Footprint) {
+	f.Life, f.Network = cmp.Or(f.Life, other.Life), cmp.Or(f.Network, other.Network)
+	if f.Created.IsZero() {
+		f.Created = other.Created
+	}
+	if other.Seen.After(f.Seen) {
+		f.Seen = other.Seen
+	}
+	if len(f.Tags) == 0 {
+		f.Tags = other.Tags
+	}
+	f.Witnessed = f.Witnessed || other.Witnessed
+	f.Traits, f.Tokens = union(f.Traits, other.Traits), union(f.Tokens, other.Tokens)
+}
+
+func union[T cmp.Ordered](a, b []T) []T {
+	both := slices.Concat(a, b)
+	slices.Sort(both)
+	return slices.Compact(both)
+}
+
+// OtherLife reports whether the two are known to be different lives of the name.
+func (f Footprint) OtherLife(other Footprint) bool {
+	if f.Life != "" && other.Life != "" {
+		return f.Life != other.Life
+	}
+	// Events and listings round the same creation time differently.
+	return !f.Created.IsZero() && !other.Created.IsZero() && f.Created.Sub(other.Created).Abs() > 2*time.Second
 }

@@ -1,0 +1,117 @@
+package attribution
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/graph"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// Claims returns the resource's claims, with those that the user's own ownership tags make.
+func Claims(r *inventory.Resource, ownerTags []string) []inventory.Claim {
+	claims := r.Claims
+	for _, key := range ownerTags {
+		if id := r.Tags[key]; id != "" {
+			claims = append(slices.Clip(claims), inventory.Claim{Cluster: id, Relation: inventory.Owned, Marker: "tag " + key + "=" + id})
+		}
+	}
+	return claims
+}
+
+func (r *Result) readMarkers(ownerTags []string) {
+	facts := r.countFacts()
+	for i, node := range r.Graph.Nodes {
+		for _, claim := range Claims(node.Resource, ownerTags) {
+			bond := Bond{Cluster: claim.Cluster, Life: claim.Life, Installer: claim.Has(inventory.Installer), Evidence: claim.Marker}
+			cluster, known := r.Clusters[claim.Cluster]
+			switch {
+			case claim.Relation == inventory.Shared:
+				bond.Strength = Shared
+			case !known && !clusterid.Usable(claim.Cluster):
+				continue
+			case claim.Relation == inventory.Owned:
+				bond.Strength = Proven
+			case claim.Relation == inventory.Named:
+				bond.Source, bond.Strength = FromName, Probable
+				if facts[claim.Cluster].besides(i) || known && len(cluster.Footprints) > 0 {
+					bond.Strength = Proven
+				}
+			}
+			r.Bonds[i] = append(r.Bonds[i], bond)
+			// A name that nothing backs must not vouch for the cluster, though it may urge caution.
+			if bond.Strength != Probable || claim.Has(inventory.Hosted) || claim.Has(inventory.Standing) {
+				r.cluster(claim.Cluster).learn(claim.Traits)
+			}
+		}
+	}
+}
+
+// witnesses remembers enough about the nodes that point at a cluster to say whether there is a second.
+type witnesses struct {
+	first, count int
+}
+
+func (w witnesses) besides(node int) bool { return w.count > 1 || w.count == 1 && w.first != node }
+
+// countFacts finds what could back a name: other marked or named resources, and references to the cluster.
+func (r *Result) countFacts() map[string]witnesses {
+	facts := map[string]witnesses{}
+	note := func(cluster string, node int) {
+		if w := facts[cluster]; w.count == 0 {
+			facts[cluster] = witnesses{node, 1}
+		} else if w.first != node {
+			facts[cluster] = witnesses{w.first, 2}
+		}
+	}
+	tied := make(map[string]string, len(r.Inventory.Ties))
+	for _, tie := range r.Inventory.Ties {
+		tied[tie.Token] = tie.Cluster
+	}
+	for i, node := range r.Graph.Nodes {
+		for _, claim := range node.Claims {
+			if claim.Relation == inventory.Owned {
+				// A tag backs the name of its own resource too.
+				facts[claim.Cluster] = witnesses{i, 2}
+			} else if claim.Relation == inventory.Named && node.Parent == graph.None {
+				note(claim.Cluster, i)
+			}
+		}
+		for _, lead := range node.Leads {
+			if cluster, ok := tied[lead]; ok && node.Signature != "" {
+				note(cluster, i)
+			}
+		}
+	}
+	return facts
+}
+
+const recalled = " (recorded by an earlier run)"
+
+// recall restores evidence that rested on resources which are now deleted. A resource whose own
+// signature or name has changed since, or that has been replaced, gets nothing back.
+func (r *Result) recall(memories []Memory) {
+	for _, memory := range memories {
+		i := r.Graph.Find(memory.Resource)
+		if i == graph.None || r.Graph.Nodes[i].UID != memory.UID || r.Graph.Nodes[i].Created.After(memory.At) {
+			continue
+		}
+		for j := range r.Bonds[i] {
+			if bond := &r.Bonds[i][j]; bond.Cluster == memory.Cluster && bond.Strength == Probable {
+				bond.Strength = Proven
+			}
+		}
+		if r.Graph.Nodes[i].Signature != "" && !r.marked(i) {
+			r.Bonds[i] = append(r.Bonds[i], Bond{
+				Cluster: memory.Cluster, Life: memory.Life, Strength: Proven, Source: FromReference,
+				Evidence: strings.TrimSuffix(memory.Evidence, recalled) + recalled,
+			})
+		}
+	}
+}
+
+// marked reports whether the node's own markers speak, in which case references add no owner.
+func (r *Result) marked(node int) bool {
+	return slices.ContainsFunc(r.Bonds[node], func(b Bond) bool { return b.Source == FromMarker || b.Source == FromName })
+}
