@@ -1,0 +1,19 @@
+package main
+
+import (
+	"github.com/flotsam/flotsam/shared/cloud"
+)
+
+// declared is what one cloud says of itself without a connection.
+type declared struct {
+	// name is its folder under infra, where it has a module.
+	name, title string
+	kinds       []cloud.Kind
+	base        cloud.Permissions
+}
+
+func clouds() []declared {
+	return []declared{
+		// {"aws", "AWS", aws.Kinds(), aws.BasePermissions()},
+	}
+}

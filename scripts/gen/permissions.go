@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+)
+
+// base is the key of what delete mode needs whichever classes are enabled.
+const base = "base"
+
+// permissionsFile gives what a module makes its policies from.
+func permissionsFile(c declared) ([]byte, error) {
+	read := slices.Clone(c.base.Read)
+	byClass := map[string][]string{base: slices.Clone(c.base.Delete)}
+	for _, kind := range c.kinds {
+		read = append(read, kind.Permissions.Read...)
+		class := cmp.Or(string(kind.Class), base)
+		byClass[class] = append(byClass[class], kind.Permissions.Delete...)
+	}
+	for class, permissions := range byClass {
+		byClass[class] = sortedSet(permissions)
+	}
+	data, err := json.MarshalIndent(struct {
+		Read   []string            `json:"read"`
+		Delete map[string][]string `json:"delete"`
+	}{sortedSet(read), byClass}, "", "  ")
+	return append(data, '\n'), err
+}
+
+// sortedSet never returns nil, which Terraform would read as null.
+func sortedSet(items []string) []string {
+	set := append([]string{}, items...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}
