@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,6 +108,21 @@ func priceItem(known price.Table) func(string) (string, error) {
 		if _, ok := known[item]; ok || strings.HasPrefix(item, "openstack/") {
 			return item, nil
 		}
-		return "", fmt.Errorf(`unknown item %s: "flotsam prices" lists the items`, shown(item))
+		return "", fmt.Errorf("unknown item %s: the nearest are %s", shown(item), strings.Join(nearest(known, item), ", "))
 	}
+}
+
+// nearest lists what the table has at the level where the item first departs from it.
+func nearest(known price.Table, item string) []string {
+	typed := strings.Split(item, "/")
+	var names []string
+	for depth := len(typed) - 1; depth >= 0 && names == nil; depth-- {
+		for candidate := range known {
+			if parts := strings.Split(candidate, "/"); len(parts) > depth && slices.Equal(parts[:depth], typed[:depth]) {
+				names = append(names, strings.Join(parts[:depth+1], "/"))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
