@@ -51,7 +51,7 @@ func TestTheModeVariableNeverMakesAListedScopeDelete(t *testing.T) {
 }
 
 func TestAllLeavesOutResourceGroups(t *testing.T) {
-	equal(t, overridden(t, "", environment{"FLOTSAM_INCLUDE": "all, data"}).Include, []inventory.Class{inventory.Address, inventory.Data})
+	equal(t, overridden(t, "{}", environment{"FLOTSAM_INCLUDE": "all, data"}).Include, []inventory.Class{inventory.Address, inventory.Data})
 }
 
 func TestABadVariableIsNamedAndNotEchoed(t *testing.T) {

@@ -28,9 +28,6 @@ func Parse(r io.Reader) (Config, error) {
 		return Config{}, err
 	}
 	c := Default()
-	if root == nil {
-		return c, nil
-	}
 	// A newer format is named as such before its new keys are called unknown.
 	if err := pairs(root, checkVersion); err != nil {
 		return Config{}, err

@@ -100,7 +100,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestNothingSaidGivesTheDefaults(t *testing.T) {
-	for _, text := range []string{"", "# nothing\n", "{}", "scopes:\nclusters:\n  exclude:\n"} {
+	for _, text := range []string{"version: 1", "{}", "scopes:\nclusters:\n  exclude:\n"} {
 		equal(t, parse(t, text), config.Default())
 	}
 }
@@ -170,7 +170,11 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"routes:\n  - slack: {webhook: 'env:A'}\n  - slack: {webhook: 'env:B'}", 3, "its own name"},
 		{"routes:\n  - email: {from: a@example.com, to: b@example.com}", 2, "smtp or ses"},
 		{"grace: 1h\n---\ngrace: 2h", 2, "second YAML document"},
-		{"limits:\n\tclusters_per_audit: 1", 2, "not valid YAML"},
+		{"limits:\n\tclusters_per_audit: 1", 2, "a tab as indentation"},
+		{"version: 1\ngrace:\u00a01h\nstate: x", 2, "no-break space"},
+		{"```yaml\ngrace: 1h\n```", 1, "Markdown fence"},
+		{"", 1, "the configuration is empty"},
+		{"# a comment\n", 1, "the configuration is empty"},
 		{"grace: 1h\n\x00", 2, "control character"},
 		{"- grace", 1, "expected keys"},
 	} {

@@ -19,7 +19,7 @@ var (
 		`|gcp-secret:projects/[\w.:-]+/(locations/[\w-]+/)?secrets/[\w-]+(/versions/[\w-]+)?` +
 		`|azure-secret:https?://[\w.:\[\]-]+/secrets/[\w-]+(/\w*)?)$`)
 	topicForm = regexp.MustCompile(`^(arn:[\w-]+:sns:[\w-]+:\d{12}:[\w.-]+|projects/[\w.:-]+/topics/[^/\s]+)$`)
-	routeName = shaped(`[\w.-]{1,64}`, `a name of letters, digits and "._-"`)
+	routeName = shaped(`[\w.-]{1,64}`, `a name of a-z, A-Z, 0-9 and "._-"`)
 )
 
 // parseSecret never quotes its input: what is not a reference is probably the secret itself.

@@ -35,12 +35,15 @@ func at(node *yaml.Node, err error) error {
 	return &lineError{node.Line, err}
 }
 
-// document parses the file's one YAML document and resolves its aliases. It is nil for an empty file.
+// document parses the file's one YAML document and resolves its aliases.
 func document(text []byte) (*yaml.Node, error) {
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var next yaml.Node
 		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF) && root == nil:
+			// A file that was cut short must not pass for one that excludes and keeps nothing.
+			return nil, &lineError{1, errors.New(`the configuration is empty: for the defaults, write "version: 1"`)}
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
@@ -87,8 +90,18 @@ func isNull(node *yaml.Node) bool {
 var (
 	parserLine    = regexp.MustCompile(`^line \d+: `)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-	controlCode   = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]`)
 )
+
+// slips are the usual causes of a syntax error, which the parser's own words do not name.
+var slips = []struct {
+	form  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]`), "a control character: save the file as plain UTF-8 text"},
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence: remove it"},
+	{regexp.MustCompile(`(?m)^ *\t\s*[^\s#]`), "a tab as indentation: indent with spaces"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "a no-break space: type a plain one"},
+}
 
 // syntaxError adds the line where the parser leaves it out, and never quotes the file.
 func syntaxError(text []byte, err error) error {
@@ -98,8 +111,10 @@ func syntaxError(text []byte, err error) error {
 		line := lineOf(bytes.Index(text, []byte("*"+anchor[1])))
 		return &lineError{line, errors.New(`an alias has no anchor: put a value that starts with "*" in quotes`)}
 	}
-	if control := controlCode.FindIndex(text); control != nil {
-		return &lineError{lineOf(control[0]), errors.New("the file has a control character: save it as plain UTF-8 text")}
+	for _, slip := range slips {
+		if found := slip.form.FindIndex(text); found != nil {
+			return &lineError{lineOf(found[0]), fmt.Errorf("not valid YAML: it has %s", slip.cause)}
+		}
 	}
 	if strings.Contains(cause, "exceeded max depth") {
 		cause = parserLine.FindString(cause) + fmt.Sprintf("nested deeper than the limit of %d levels", maxDepth)

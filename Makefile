@@ -1,0 +1,53 @@
+GO ?= go
+# Suites start their own servers, so few packages run at once.
+PARALLEL ?= 2
+FUZZTIME ?= 20s
+BENCH ?= .
+
+PACKAGES = ./... ./scripts/...
+TEST = $(GO) test -p $(PARALLEL) -timeout 40m
+LINTERS = $$(scripts/rigs/conda.sh lint golangci-lint=2.12.2 shellcheck)/bin
+
+.PHONY: build demo test test-all lint bench package generate fuzz clean
+
+# The command line, as bin/flotsam.
+build:
+	$(GO) build -o bin/flotsam ./cmd/flotsam
+
+# A deletion from its event to the last resource, over a simulated cloud. It needs only Go.
+demo: build
+	bin/flotsam demo
+
+# Each suite installs and starts what it needs, through scripts/rigs. The race detector covers
+# the packages that import no SDK, which hold the concurrent code and compile quickly.
+test:
+	$(TEST) $(PACKAGES)
+	packages=$$(scripts/core-packages.sh) && $(TEST) -race $$packages
+
+# The same with the slow suites: kube-apiserver, OpenStack, OpenTofu and the packages.
+test-all:
+	FLOTSAM_TEST_ALL=1 $(MAKE) test
+
+lint:
+	$(GO) vet $(PACKAGES)
+	"$(LINTERS)/golangci-lint" run ./...
+	bin="$(LINTERS)" && cd scripts && "$$bin/golangci-lint" run ./...
+	find .ci scripts infra -type f \( -name '*.sh' -o -name run \) -exec "$(LINTERS)/shellcheck" {} +
+	$(GO) run ./scripts/gen -check
+
+bench:
+	$(GO) test -p 1 -timeout 40m -run '^$$' -bench '$(BENCH)' -benchmem ./...
+
+# The functions' zips, in dist/.
+package:
+	$(GO) run ./scripts/package
+
+# The permissions and references that come from the kinds and the modules.
+generate:
+	$(GO) run ./scripts/gen
+
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
+
+clean:
+	rm -rf bin dist
