@@ -1,0 +1,125 @@
+package openstack
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const keepTag = "flotsam-keep"
+
+// factIdentity holds what a resource's markers were read from, to notice a change before deleting.
+const factIdentity = "identity"
+
+// common holds the fields that the services share. Each fills some of them.
+type common struct {
+	ID          string            `json:"id"`
+	Name        string            `json:"name"`
+	Description string            `json:"description"`
+	Project     string            `json:"project_id"`
+	Tenant      string            `json:"tenant_id"`
+	Status      string            `json:"status"`
+	Provisioned string            `json:"provisioning_status"`
+	CreatedAt   string            `json:"created_at"`
+	Revision    *int              `json:"revision_number"`
+	Tags        []string          `json:"tags"`
+	Metadata    map[string]string `json:"metadata"`
+}
+
+func (b common) base() common { return b }
+
+func (b common) state() string { return strings.ToLower(cmp.Or(b.Provisioned, b.Status)) }
+
+func (b common) leaving() bool { return b.state() == "deleting" || b.state() == "pending_delete" }
+
+func (b common) owner() string { return cmp.Or(b.Project, b.Tenant) }
+
+func (c *client) foreign(b common) bool { return b.owner() != c.project }
+
+// resource gives the facts that every kind has, with its markers parsed.
+func (b common) resource(kind string) inventory.Resource {
+	r := inventory.Resource{
+		ID: b.ID, Kind: kind, Name: b.Name, Created: parseTime(b.CreatedAt), Tags: b.tags(), Leaving: b.leaving(),
+		Facts: map[string]string{factIdentity: strings.TrimSpace(b.Name + "\n" + b.Description)},
+	}
+	mark(&r, b)
+	return r
+}
+
+// disown turns another project's resource into a stranger that is only named.
+func disown(r *inventory.Resource, b common) {
+	r.Noun = r.What() + " of project " + b.owner()
+	if b.owner() == "" {
+		r.Noun = r.Kind + " of the cloud's operator"
+	}
+	r.Manual, r.Claims, r.Signature, r.Leads, r.Tokens = true, nil, "", nil, nil
+}
+
+// tags merges metadata with plain string tags, of which "key=value" gives a key and a value.
+func (b common) tags() map[string]string {
+	tags := maps.Clone(b.Metadata)
+	if tags == nil {
+		tags = map[string]string{}
+	}
+	for _, tag := range slices.Sorted(slices.Values(b.Tags)) {
+		key, value, _ := strings.Cut(tag, "=")
+		if before, after, ok := strings.Cut(tag, ":"); ok && strings.EqualFold(before, keepTag) {
+			key, value = before, after
+		}
+		// Plain tags can repeat a key, and "false" must not hide a wish to keep.
+		if earlier, taken := tags[key]; taken && !strings.EqualFold(earlier, "false") {
+			key, value = tag, ""
+			if _, taken := tags[key]; taken {
+				continue
+			}
+		}
+		tags[key] = value
+	}
+	if len(tags) == 0 {
+		return nil
+	}
+	return tags
+}
+
+// keptByDescription lets the description stand in for tags on kinds that have none.
+func (b common) keptByDescription() common {
+	if strings.Contains(strings.ToLower(b.Description), keepTag) {
+		b.Tags = append(slices.Clone(b.Tags), keepTag)
+	}
+	return b
+}
+
+// parseTime reads Neutron's times, which have a zone, and the others', which are UTC without one.
+func parseTime(text string) time.Time {
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t.UTC()
+	}
+	t, _ := time.Parse("2006-01-02T15:04:05", text)
+	return t
+}
+
+func charge(item string, quantity float64) []inventory.Charge {
+	return []inventory.Charge{{Item: "openstack/" + item, Quantity: quantity}}
+}
+
+// command gives a Command that ends in the resource's ID.
+func command(words string) func(inventory.Resource) string {
+	return func(r inventory.Resource) string { return "openstack " + words + " " + shell.Join(r.ID) }
+}
+
+// set returns the values that are not empty, sorted and once each.
+func set(values ...string) []string {
+	values = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
+	if len(values) == 0 {
+		return nil
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+func add(to *[]string, values ...string) { *to = set(slices.Concat(*to, values)...) }

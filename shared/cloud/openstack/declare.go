@@ -1,0 +1,163 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	deleteLimit  = 10 * time.Minute
+	firstPoll    = 200 * time.Millisecond
+	slowestPoll  = 5 * time.Second
+	changedSince = "its name, description, tags or parts have changed since the scan"
+)
+
+// declaration is a kind whose resources are the items of one collection.
+type declaration[T item] struct {
+	cloud.Kind
+	from collection[T]
+	// describe gives the item's resource, followed by its entries.
+	describe func(T) []inventory.Resource
+	// all replaces the listing of the project's own items.
+	all func(context.Context) ([]T, error)
+	// users finds who uses it now, where its own body does not say.
+	users func(ctx context.Context, now T, scanned inventory.Resource) ([]string, error)
+	// empty removes the entries that the service will not take along, and returns the item as it then is.
+	empty func(ctx context.Context, now T, scanned inventory.Resource) (T, error)
+	// query is appended to the URL of a delete.
+	query string
+}
+
+func declare[T item](c *client, d declaration[T]) cloud.Kind {
+	kind := d.Kind
+	kind.AlwaysReread = true
+	kind.List = func(ctx context.Context, _ cloud.Query) ([]inventory.Resource, error) { return d.list(ctx, c) }
+	kind.Reread = func(ctx context.Context, scanned inventory.Resource) (inventory.Resource, error) {
+		_, fresh, err := d.reread(ctx, c, scanned)
+		return fresh, err
+	}
+	if len(kind.Permissions.Delete) > 0 {
+		kind.Delete = func(ctx context.Context, scanned inventory.Resource) error { return d.delete(ctx, c, scanned) }
+	}
+	return kind
+}
+
+func (d declaration[T]) list(ctx context.Context, c *client) ([]inventory.Resource, error) {
+	all := d.all
+	if all == nil {
+		all = func(ctx context.Context) ([]T, error) { return d.from.own(ctx, c) }
+	}
+	items, err := all(ctx)
+	var resources []inventory.Resource
+	for _, each := range items {
+		if !finished(each.base()) {
+			resources = append(resources, d.describe(each)...)
+		}
+	}
+	return resources, err
+}
+
+func (d declaration[T]) reread(ctx context.Context, c *client, scanned inventory.Resource) (T, inventory.Resource, error) {
+	now, err := d.from.get(ctx, c, scanned.ID)
+	if err != nil {
+		return now, inventory.Resource{}, err
+	}
+	described := d.describe(now)
+	if len(described) == 0 || finished(now.base()) {
+		return now, inventory.Resource{}, cloud.Gone
+	}
+	fresh := described[0]
+	if d.users != nil {
+		users, err := d.users(ctx, now, scanned)
+		if err != nil {
+			return now, fresh, notGone(err)
+		}
+		add(&fresh.UsedBy, users...)
+	}
+	return now, fresh, nil
+}
+
+// delete supplies the refusals that OpenStack lacks. Removing a dependant raises the revision, so
+// the scan's is of no use: If-Match carries that of the read which these checks were made on.
+func (d declaration[T]) delete(ctx context.Context, c *client, scanned inventory.Resource) error {
+	now, fresh, err := d.reread(ctx, c, scanned)
+	if err != nil {
+		return err
+	}
+	if !fresh.Leaving {
+		if err := c.refuse(now.base(), fresh, scanned); err != nil {
+			return err
+		}
+		if d.empty != nil {
+			if now, err = d.empty(ctx, now, scanned); err != nil {
+				return err
+			}
+		}
+		options := gophercloud.RequestOpts{MoreHeaders: ifMatch(now.base())}
+		if err := d.from.call(ctx, c, http.MethodDelete, url.PathEscape(scanned.ID)+d.query, options); err != nil {
+			// Neutron answers 404 also when policy forbids the delete, so the next read must say that it is gone.
+			return notGone(err)
+		}
+	}
+	return d.awaitGone(ctx, c, scanned.ID, now.base().state())
+}
+
+func (c *client) refuse(now common, fresh, scanned inventory.Resource) error {
+	switch {
+	case fresh.Manual || now.owner() != "" && c.foreign(now):
+		return faulted{errors.New("it is not this project's to delete"), cloud.Protected}
+	case fresh.Lock != nil:
+		return faulted{errors.New("it is locked"), cloud.Protected}
+	case fresh.Facts[factIdentity] != scanned.Facts[factIdentity] || !maps.Equal(fresh.Tags, scanned.Tags):
+		return faulted{errors.New(changedSince), cloud.Protected}
+	case len(fresh.UsedBy) > 0:
+		return faulted{fmt.Errorf("it is used by %s", strings.Join(fresh.UsedBy, ", ")), cloud.InUse}
+	}
+	return nil
+}
+
+// awaitGone polls, because every service but Neutron only accepts a delete.
+func (d declaration[T]) awaitGone(ctx context.Context, c *client, id, before string) error {
+	deadline := time.Now().Add(deleteLimit)
+	for wait := firstPoll; ; wait = min(2*wait, slowestPoll) {
+		now, err := d.from.get(ctx, c, id)
+		state := now.base().state()
+		switch {
+		case err == nil && finished(now.base()), err != nil && classify(err) == cloud.Gone:
+			return nil
+		case err != nil:
+			return err
+		case state != before && (strings.HasPrefix(state, "error") || before == "deleting" && state == "available"):
+			return fmt.Errorf("%s accepted the delete, but left it in the state %s", d.from.service.name, state)
+		case time.Now().After(deadline):
+			return fmt.Errorf("%s accepted the delete, but it is still %s after %s", d.from.service.name, state, deleteLimit)
+		}
+		before = state
+		if err := pause(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+func finished(b common) bool { return b.state() == "deleted" || b.state() == "soft_deleted" }
+
+// notGone keeps the 404 of a side call from passing for the resource's own.
+func notGone(err error) error {
+	if err != nil && classify(err) == cloud.Gone {
+		return faulted{err, cloud.Transient}
+	}
+	return err
+}
+
+func only(r inventory.Resource) []inventory.Resource { return []inventory.Resource{r} }

@@ -1,0 +1,104 @@
+package openstack
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// markNodes finds the servers of clusters that write nothing on them. Without it a living
+// Cluster API or kubeadm cluster would look dead.
+func (x index) markNodes(asked string) {
+	known := map[string]bool{asked: true}
+	for _, r := range x.byID {
+		for _, c := range r.Claims {
+			known[c.Cluster] = true
+		}
+	}
+	for _, p := range x.byKind[kindPort] {
+		s, id := x.find(kindServer, p.Facts[factDevice]), p.Facts[factClusterAPI]
+		if s == nil || id == "" {
+			continue
+		}
+		relation := inventory.Used
+		if strings.HasPrefix(p.Name, s.Name+"-") {
+			relation = inventory.Owned
+		}
+		markNode(s, id, relation, "its port "+p.ID+" was made by Cluster API for "+id)
+		// Cluster API says "namespace-name", and the controllers inside usually just "name".
+		for _, rest, ok := strings.Cut(id, "-"); ok; _, rest, ok = strings.Cut(rest, "-") {
+			if known[rest] {
+				markNode(s, rest, inventory.Used, "it is a node of "+id+", which may be "+rest+" under its Cluster API name")
+			}
+		}
+	}
+	for _, v := range x.byKind[kindVolume] {
+		x.markUsers(v, v.UsedBy, "it has the cluster's volume "+v.ID+" attached")
+	}
+	for _, lb := range x.byKind[kindLoadBalancer] {
+		x.markUsers(lb, lb.NeededBy, "it is a member of the cluster's load balancer "+lb.ID)
+	}
+}
+
+func (x index) markUsers(r *inventory.Resource, users []string, marker string) {
+	for _, c := range r.Claims {
+		// Gardener marks every node, so an unmarked server has only inherited what the shoot left.
+		if clusterid.IsShoot(c.Cluster) {
+			continue
+		}
+		for _, id := range users {
+			if s := x.find(kindServer, id); s != nil {
+				markNode(s, c.Cluster, inventory.Used, marker)
+			}
+		}
+	}
+}
+
+func markNode(s *inventory.Resource, id string, relation inventory.Relation, marker string) {
+	if !slices.ContainsFunc(s.Claims, func(c inventory.Claim) bool { return c.Cluster == id }) {
+		claim(s, id, relation, marker)
+	}
+}
+
+// pulse reads the servers with all that can mark one, and then Magnum.
+func (c *client) pulse(ctx context.Context, q cloud.Query) (cloud.Pulse, error) {
+	kinds := []cloud.Kind{c.serverKind()}
+	if !clusterid.IsShoot(q.Cluster) {
+		kinds = append(kinds, c.portKind(), c.volumeKind(), c.loadBalancerKind(), c.poolKind())
+	}
+	listed := make([][]inventory.Resource, len(kinds))
+	var group errgroup.Group
+	for i, kind := range kinds {
+		group.Go(func() (err error) {
+			listed[i], err = kind.List(ctx, q)
+			return unlessAbsent(err)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return cloud.Pulse{}, err
+	}
+	x := indexOf(slices.Concat(listed...))
+	x.linkMembers()
+	x.markNodes(q.Cluster)
+
+	clusters, err := c.magnumClusters(ctx)
+	pulse := cloud.Pulse{Clusters: clusters}
+	for _, s := range x.byKind[kindServer] {
+		s.Role = inventory.Machine
+		pulse.Machines = append(pulse.Machines, *s)
+	}
+	return pulse, unlessAbsent(err)
+}
+
+func unlessAbsent(err error) error {
+	if classify(err) == cloud.Absent {
+		return nil
+	}
+	return err
+}

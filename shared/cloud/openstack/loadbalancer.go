@@ -1,0 +1,69 @@
+package openstack
+
+import (
+	"context"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	factVIPPort    = "vipPort"
+	factVIPAddress = "vipAddress"
+)
+
+type reference struct {
+	ID string `json:"id"`
+}
+
+func idsOf(references []reference) []string {
+	var ids []string
+	for _, each := range references {
+		ids = append(ids, each.ID)
+	}
+	return set(ids...)
+}
+
+type loadBalancer struct {
+	common
+	Address   string      `json:"vip_address"`
+	Port      string      `json:"vip_port_id"`
+	Subnet    string      `json:"vip_subnet_id"`
+	Network   string      `json:"vip_network_id"`
+	Listeners []reference `json:"listeners"`
+	Pools     []reference `json:"pools"`
+}
+
+var loadBalancers = collection[loadBalancer]{service: octavia, path: "lbaas/loadbalancers", one: "loadbalancer", many: "loadbalancers"}
+
+func (c *client) loadBalancerKind() cloud.Kind {
+	return declare(c, declaration[loadBalancer]{
+		Kind: cloud.Kind{
+			Name: kindLoadBalancer, Drains: true, Command: command("loadbalancer delete --cascade --wait"),
+			Permissions: cloud.Permissions{
+				Read:   []string{"os_load-balancer_api:loadbalancer:get_all", "os_load-balancer_api:loadbalancer:get_one"},
+				Delete: []string{"os_load-balancer_api:loadbalancer:delete"},
+			},
+		},
+		from: loadBalancers, query: "?cascade=true",
+		describe: func(lb loadBalancer) []inventory.Resource {
+			r := lb.resource(kindLoadBalancer)
+			r.Aliases, r.Network, r.Charges = set(lb.Address), lb.Network, charge("load-balancer", 1)
+			r.Uses = set(lb.Port, lb.Subnet, lb.Network)
+			r.Facts[factVIPPort], r.Facts[factVIPAddress] = lb.Port, lb.Address
+			// The cascade must take nothing that the plan did not show.
+			r.Facts[factIdentity] += "\n" + strings.Join(append(idsOf(lb.Listeners), idsOf(lb.Pools)...), " ")
+			if r.Signature != "" && len(owners(&r)) == 0 {
+				r.Leads = set(lb.Subnet)
+			}
+			if state := lb.state(); state == "pending_create" || state == "pending_update" {
+				r.Warning = "Octavia has it in " + lb.Provisioned + " and refuses to delete it; if that lasts, only the cloud's operator can reset it"
+			}
+			return only(r)
+		},
+		users: func(ctx context.Context, lb loadBalancer, scanned inventory.Resource) ([]string, error) {
+			return c.othersAssociations(ctx, lb.Port, &scanned)
+		},
+	})
+}

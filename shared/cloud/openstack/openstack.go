@@ -1,0 +1,86 @@
+// Package openstack finds and deletes what clusters leave in one project and region of an OpenStack cloud.
+package openstack
+
+import (
+	"context"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// Connect logs in with the scope's entry of clouds.yaml, or else with the OS_* variables.
+func Connect(ctx context.Context, scope config.Scope) (*cloud.Provider, error) {
+	c, err := login(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return &cloud.Provider{
+		Scope:    inventory.Scope{Cloud: inventory.OpenStack, Account: c.project, Region: c.endpoint.Region},
+		Identity: c.identity,
+		Kinds:    c.kinds(),
+		Clusters: c.magnumClusters,
+		Link:     link,
+		Pulse:    c.pulse,
+		Classify: classify,
+	}, nil
+}
+
+// Kinds returns the declarations without a connection, for generators.
+func Kinds() []cloud.Kind { return new(client).kinds() }
+
+// BasePermissions lists the policy rules needed beyond those of the kinds.
+func BasePermissions() cloud.Permissions {
+	return cloud.Permissions{Read: []string{"cluster:detail"}}
+}
+
+func (c *client) kinds() []cloud.Kind {
+	return []cloud.Kind{
+		c.loadBalancerKind(),
+		c.listenerKind(),
+		c.poolKind(),
+		c.floatingIPKind(),
+		c.associationKind(),
+		c.serverKind(),
+		c.serverGroupKind(),
+		c.trunkKind(),
+		c.portKind(),
+		c.routerKind(),
+		c.routerInterfaceKind(),
+		c.routeKind(),
+		c.securityGroupKind(),
+		c.securityGroupRuleKind(),
+		c.subnetKind(),
+		c.networkKind(),
+		c.volumeKind(),
+		c.snapshotKind(),
+		c.shareKind(),
+		c.shareSnapshotKind(),
+		c.shareNetworkKind(),
+	}
+}
+
+// The names of the kinds.
+const (
+	kindLoadBalancer      = "load-balancer"
+	kindListener          = "listener"
+	kindPool              = "pool"
+	kindFloatingIP        = "floating-ip"
+	kindAssociation       = "floating-ip-association"
+	kindServer            = "server"
+	kindServerGroup       = "server-group"
+	kindTrunk             = "trunk"
+	kindPort              = "port"
+	kindRouter            = "router"
+	kindRouterInterface   = "router-interface"
+	kindRoute             = "route"
+	kindSecurityGroup     = "security-group"
+	kindSecurityGroupRule = "security-group-rule"
+	kindSubnet            = "subnet"
+	kindNetwork           = "network"
+	kindVolume            = "volume"
+	kindSnapshot          = "snapshot"
+	kindShare             = "share"
+	kindShareSnapshot     = "share-snapshot"
+	kindShareNetwork      = "share-network"
+)

@@ -1,0 +1,108 @@
+package openstack
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	// factAddresses lists a port's addresses, each as "subnet/address".
+	factAddresses = "addresses"
+	// factAlsoAnswers lists the other addresses that a port may answer for.
+	factAlsoAnswers = "alsoAnswers"
+	factDevice      = "device"
+	// factClusterAPI is the cluster for which Cluster API made a port.
+	factClusterAPI = "clusterAPI"
+)
+
+type port struct {
+	common
+	Network     string   `json:"network_id"`
+	Device      string   `json:"device_id"`
+	DeviceOwner string   `json:"device_owner"`
+	Groups      []string `json:"security_groups"`
+	Addresses   []struct {
+		Subnet  string `json:"subnet_id"`
+		Address string `json:"ip_address"`
+	} `json:"fixed_ips"`
+	Pairs []struct {
+		Address string `json:"ip_address"`
+	} `json:"allowed_address_pairs"`
+}
+
+var ports = collection[port]{service: neutron, path: "ports", one: "port", many: "ports"}
+
+// isService reports whether Neutron keeps the port for itself and removes it with the network.
+func (p port) isService() bool {
+	return p.DeviceOwner == "network:dhcp" || p.DeviceOwner == "network:distributed"
+}
+
+// isHidden reports whether the port only implements a distributed router's interface.
+func (p port) isHidden() bool { return p.DeviceOwner == "network:router_centralized_snat" }
+
+func (p port) subnets() []string {
+	var ids []string
+	for _, address := range p.Addresses {
+		ids = append(ids, address.Subnet)
+	}
+	return set(ids...)
+}
+
+func (c *client) portKind() cloud.Kind {
+	return declare(c, declaration[port]{
+		Kind: cloud.Kind{
+			Name: kindPort, Free: true, Command: command("port delete"),
+			Permissions: cloud.Permissions{Read: []string{"get_port", "get_network", "get_floatingip"}, Delete: []string{"delete_port"}},
+		},
+		from: ports, describe: c.describePort,
+		all: func(ctx context.Context) ([]port, error) {
+			return onOwnNetworks(ctx, c, ports, func(p port) string { return p.Network })
+		},
+		users: func(ctx context.Context, p port, scanned inventory.Resource) ([]string, error) {
+			return c.othersAssociations(ctx, p.ID, &scanned)
+		},
+	})
+}
+
+func (c *client) describePort(p port) []inventory.Resource {
+	switch {
+	case p.isHidden(), p.DeviceOwner == "network:floatingip" && !c.foreign(p.common):
+		return nil
+	case p.isRouterInterface():
+		return only(c.routerInterface(p))
+	}
+	r := p.resource(kindPort)
+	r.Network = p.Network
+	if p.isService() {
+		r.Noun, r.PartOf = "DHCP or metadata port", p.Network
+		return only(r)
+	}
+	var addresses, pairs []string
+	for _, a := range p.Addresses {
+		add(&r.Aliases, a.Address)
+		addresses = append(addresses, a.Subnet+"/"+a.Address)
+	}
+	for _, pair := range p.Pairs {
+		pairs = append(pairs, pair.Address)
+	}
+	r.Facts[factAddresses], r.Facts[factAlsoAnswers] = strings.Join(addresses, " "), strings.Join(pairs, " ")
+	r.Facts[factDevice] = strings.TrimPrefix(p.Device, "lb-")
+	r.Uses = set(slices.Concat(p.subnets(), p.Groups, []string{p.Network})...)
+	// Neutron would delete it from under a running server.
+	r.UsedBy = set(r.Facts[factDevice])
+	if c.foreign(p.common) {
+		disown(&r, p.common)
+	}
+	return only(r)
+}
+
+// portsOn lists the ports that hold a network.
+func (c *client) portsOn(ctx context.Context, networkID string) ([]port, error) {
+	found, err := ports.list(ctx, c, url.Values{"network_id": {networkID}})
+	return slices.DeleteFunc(found, func(p port) bool { return p.Network != networkID || p.isService() || p.isHidden() }), err
+}

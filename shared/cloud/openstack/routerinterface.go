@@ -1,0 +1,67 @@
+package openstack
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (p port) isRouterInterface() bool {
+	switch p.DeviceOwner {
+	case "network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface":
+		return p.Device != ""
+	}
+	return false
+}
+
+func (c *client) routerInterface(p port) inventory.Resource {
+	r := p.resource(kindRouterInterface)
+	r.Network, r.Within, r.Uses = p.Network, p.Device, set(append(p.subnets(), p.Network)...)
+	// A subnet that stays needs its way out.
+	r.NeededBy = p.subnets()
+	if r.Name == "" && len(p.Addresses) > 0 {
+		r.Name = p.Addresses[0].Address
+	}
+	if c.foreign(p.common) {
+		disown(&r, p.common)
+	}
+	return r
+}
+
+func (c *client) routerInterfaceKind() cloud.Kind {
+	read := func(ctx context.Context, r inventory.Resource) (port, error) {
+		p, err := ports.get(ctx, c, r.ID)
+		if err == nil && (!p.isRouterInterface() || p.Device != r.Within) {
+			err = cloud.Gone
+		}
+		return p, err
+	}
+	return cloud.Kind{
+		Name: kindRouterInterface, Free: true, AlwaysReread: true,
+		Permissions: cloud.Permissions{Read: []string{"get_port"}, Delete: []string{"remove_router_interface"}},
+		Reread: func(ctx context.Context, r inventory.Resource) (inventory.Resource, error) {
+			p, err := read(ctx, r)
+			return c.routerInterface(p), err
+		},
+		Delete: func(ctx context.Context, r inventory.Resource) error {
+			p, err := read(ctx, r)
+			if err != nil {
+				return err
+			}
+			if err := c.refuse(p.common, c.routerInterface(p), r); err != nil {
+				return err
+			}
+			return c.removeInterface(ctx, p)
+		},
+		Command: func(r inventory.Resource) string {
+			return shell.Join("openstack", "router", "remove", "port", r.Within, r.ID)
+		},
+	}
+}
+
+func (c *client) removeInterface(ctx context.Context, p port) error {
+	return c.editRouter(ctx, url.PathEscape(p.Device)+"/remove_router_interface", map[string]string{"port_id": p.ID}, nil)
+}

@@ -1,0 +1,32 @@
+package openstack
+
+import (
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+type snapshot struct {
+	common
+	Size   float64 `json:"size"`
+	Volume string  `json:"volume_id"`
+}
+
+var snapshots = collection[snapshot]{service: cinder, path: "snapshots", one: "snapshot", many: "snapshots", detail: true}
+
+func (c *client) snapshotKind() cloud.Kind {
+	return declare(c, declaration[snapshot]{
+		Kind: cloud.Kind{
+			Name: kindSnapshot, Class: inventory.Data, Command: command("volume snapshot delete"),
+			Permissions: cloud.Permissions{
+				Read:   []string{"volume:get_all_snapshots", "volume:get_snapshot"},
+				Delete: []string{"volume:delete_snapshot"},
+			},
+		},
+		from: snapshots,
+		describe: func(s snapshot) []inventory.Resource {
+			r := s.resource(kindSnapshot)
+			r.Uses, r.Charges = set(s.Volume), charge("snapshot", s.Size)
+			return only(r)
+		},
+	})
+}

@@ -1,0 +1,53 @@
+package openstack
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const factCIDR = "cidr"
+
+type subnet struct {
+	common
+	Network   string `json:"network_id"`
+	CIDR      string `json:"cidr"`
+	IPVersion int    `json:"ip_version"`
+}
+
+var subnets = collection[subnet]{service: neutron, path: "subnets", one: "subnet", many: "subnets"}
+
+func (c *client) subnetKind() cloud.Kind {
+	return declare(c, declaration[subnet]{
+		Kind: cloud.Kind{
+			Name: kindSubnet, Role: inventory.Network, Free: true, Command: command("subnet delete"),
+			Permissions: cloud.Permissions{Read: []string{"get_subnet", "get_network", "get_port"}, Delete: []string{"delete_subnet"}},
+		},
+		from: subnets,
+		all: func(ctx context.Context) ([]subnet, error) {
+			return onOwnNetworks(ctx, c, subnets, func(s subnet) string { return s.Network })
+		},
+		describe: func(s subnet) []inventory.Resource {
+			r := s.resource(kindSubnet)
+			markShootSubnet(&r, s.IPVersion)
+			r.Network, r.Uses, r.Facts[factCIDR] = s.Network, set(s.Network), s.CIDR
+			if c.foreign(s.common) {
+				disown(&r, s.common)
+			}
+			return only(r)
+		},
+		// Neutron takes the addresses of a SLAAC subnet from their ports without complaint.
+		users: func(ctx context.Context, s subnet, _ inventory.Resource) ([]string, error) {
+			found, err := c.portsOn(ctx, s.Network)
+			var ids []string
+			for _, p := range found {
+				if slices.Contains(p.subnets(), s.ID) {
+					ids = append(ids, p.ID)
+				}
+			}
+			return ids, err
+		},
+	})
+}

@@ -1,0 +1,53 @@
+package openstack
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const factBootable = "bootable"
+
+type volume struct {
+	common
+	Size        float64 `json:"size"`
+	Zone        string  `json:"availability_zone"`
+	Bootable    string  `json:"bootable"`
+	Snapshot    string  `json:"snapshot_id"`
+	Attachments []struct {
+		Server string `json:"server_id"`
+		Host   string `json:"host_name"`
+		ID     string `json:"attachment_id"`
+	} `json:"attachments"`
+}
+
+var volumes = collection[volume]{service: cinder, path: "volumes", one: "volume", many: "volumes", detail: true}
+
+func (c *client) volumeKind() cloud.Kind {
+	return declare(c, declaration[volume]{
+		Kind: cloud.Kind{
+			Name: kindVolume, Class: inventory.Data, Command: command("volume delete"),
+			Permissions: cloud.Permissions{Read: []string{"volume:get_all", "volume:get"}, Delete: []string{"volume:delete"}},
+		},
+		from: volumes,
+		describe: func(v volume) []inventory.Resource {
+			r := v.resource(kindVolume)
+			r.Location, r.Charges, r.Facts[factBootable] = v.Zone, charge("volume", v.Size), v.Bootable
+			// On Ceph a volume is a clone that depends on its snapshot.
+			r.Uses = set(v.Snapshot)
+			for _, a := range v.Attachments {
+				add(&r.UsedBy, cmp.Or(a.Server, a.Host, a.ID))
+			}
+			if r.Signature == "" && strings.HasPrefix(v.Description, "Root volume for ") {
+				r.Signature = "made by Cluster API as a machine's root volume"
+			}
+			switch v.state() {
+			case "reserved", "attaching", "awaiting-transfer", "backing-up", "uploading":
+				r.Doubt = "its status is " + v.Status + ", so somebody is using it"
+			}
+			return only(r)
+		},
+	})
+}
