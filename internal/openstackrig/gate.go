@@ -1,0 +1,48 @@
+package openstackrig
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+	"testing"
+)
+
+// Interceptor sees each request to Neutron first, and returns true if it has answered it.
+type Interceptor func(http.ResponseWriter, *http.Request) bool
+
+// gate stands before Neutron in the catalog. A Project's own calls go round it.
+type gate struct {
+	interceptor atomic.Pointer[Interceptor]
+}
+
+func (r *Rig) startGate(t testing.TB) {
+	target, err := url.Parse(r.urls["neutron"])
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.gate = &gate{}
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if intercept := r.gate.interceptor.Load(); intercept == nil || !(*intercept)(w, request) {
+			proxy.ServeHTTP(w, request)
+		}
+	}))
+	t.Cleanup(server.Close)
+	r.ChangeEndpoint(t, "network", Fields{"url": server.URL})
+}
+
+// Intercept applies until the test ends.
+func (r *Rig) Intercept(t testing.TB, interceptor Interceptor) {
+	r.gate.interceptor.Store(&interceptor)
+	t.Cleanup(func() { r.gate.interceptor.Store(nil) })
+}
+
+// InternalError answers as Neutron does when it meets an error that it has no type for.
+func InternalError(w http.ResponseWriter) {
+	answer(w, http.StatusInternalServerError, Fields{"NeutronError": Fields{
+		"type": "HTTPInternalServerError", "detail": "",
+		"message": "Request Failed: internal server error while processing your request.",
+	}})
+}
