@@ -13,7 +13,7 @@ import (
 func Claims(r *inventory.Resource, ownerTags []string) []inventory.Claim {
 	claims := r.Claims
 	for _, key := range ownerTags {
-		if id := r.Tags[key]; id != "" {
+		if id, _ := r.Tag(key); id != "" {
 			claims = append(slices.Clip(claims), inventory.Claim{Cluster: id, Relation: inventory.Owned, Marker: "tag " + key + "=" + id})
 		}
 	}

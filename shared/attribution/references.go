@@ -193,7 +193,7 @@ func (p *point) gain(bond Bond) {
 func (w *web) prove() {
 	var queue []int
 	for i := range w.points {
-		if p := &w.points[i]; p.has(Proven) && !p.has(Shared) && (i < len(w.Bonds) && w.marked(i) || p.undisputed()) {
+		if p := &w.points[i]; p.has(Proven) && !p.has(Shared) && p.undisputed() {
 			p.proven = true
 			queue = append(queue, i)
 		}
@@ -205,7 +205,7 @@ func (w *web) prove() {
 			if s.sort == byLead {
 				to.unproven--
 			}
-			if to.proven || to.unproven > 0 || !to.undisputed() {
+			if to.proven || to.unproven > 0 || len(to.bonds) >= maxOwners || !to.undisputed() {
 				continue
 			}
 			to.proven = true
@@ -221,10 +221,9 @@ func (p *point) has(strength Strength) bool {
 	return slices.ContainsFunc(p.bonds, func(b Bond) bool { return b.Strength == strength })
 }
 
-// undisputed reports whether the point's references lead to one cluster only.
+// undisputed reports whether the point has bonds with one cluster only.
 func (p *point) undisputed() bool {
-	return len(p.bonds) > 0 && len(p.bonds) < maxOwners &&
-		!slices.ContainsFunc(p.bonds, func(b Bond) bool { return b.Cluster != p.bonds[0].Cluster })
+	return len(p.bonds) > 0 && !slices.ContainsFunc(p.bonds, func(b Bond) bool { return b.Cluster != p.bonds[0].Cluster })
 }
 
 // noteUse protects a marked resource that another cluster's footprint recorded: a disk keeps its

@@ -1,6 +1,9 @@
 package inventory
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Resource holds the facts about one thing in a cloud. It holds no verdict and no secret.
 type Resource struct {
@@ -32,6 +35,8 @@ type Resource struct {
 	// Signature says in words what shows that a Kubernetes controller or a managed service made it.
 	// Without one, its Leads, its Tokens and footprints attribute nothing.
 	Signature string `json:"signature,omitempty"`
+	// Quiet is set when strangers bear the same Signature, so that an audit does not list it as unattributed.
+	Quiet bool `json:"quiet,omitempty"`
 	// Leads are the resource IDs and tokens that its references point at, such as an interface's
 	// groups or a firewall rule's target tags. It is a cluster's when all lead to that cluster alone.
 	Leads []string `json:"leads,omitempty"`
@@ -83,6 +88,19 @@ func (r *Resource) What() string {
 		return r.Noun
 	}
 	return r.Kind
+}
+
+// Tag returns the value of the tag whose key matches in any letter case; the exact key comes first.
+func (r *Resource) Tag(key string) (value string, ok bool) {
+	if value, ok = r.Tags[key]; ok {
+		return value, true
+	}
+	for k, v := range r.Tags {
+		if strings.EqualFold(k, key) && (!ok || v < value) {
+			value, ok = v, true
+		}
+	}
+	return value, ok
 }
 
 // Role is what a resource means to the rules of liveness and ownership.

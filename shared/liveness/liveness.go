@@ -17,7 +17,10 @@ type Word struct {
 	// Vouched is set when an operator named the cluster or an event reported its deletion.
 	Vouched bool
 	// Witnessed is set when its management cluster says that it was deleted.
-	Witnessed  bool
+	Witnessed bool
+	// Born, if set, limits that word to a scope whose resources are all younger. It is for events that
+	// name no account, where an older resource may be a namesake's under another management cluster.
+	Born       time.Time
 	AssumeDead bool
 	// GoneBy is when it was first known to be gone. A later machine is a namesake's.
 	GoneBy time.Time
@@ -46,6 +49,8 @@ type Signs struct {
 	networks []string
 	// standing is a piece of a hosted cluster's network.
 	standing *inventory.Resource
+	// oldest is when the oldest resource that is proven the cluster's was created.
+	oldest time.Time
 }
 
 // Gather collects the signs that an attributed inventory shows.
@@ -63,6 +68,10 @@ func Gather(owners *attribution.Result, id string) Signs {
 		r := owners.Graph.Nodes[i].Resource
 		if r.Role == inventory.Machine {
 			signs.Machines = append(signs.Machines, r)
+		}
+		proven := slices.ContainsFunc(owners.Bonds[i], func(b attribution.Bond) bool { return b.Cluster == id && b.Strength == attribution.Proven })
+		if proven && !r.Created.IsZero() && (signs.oldest.IsZero() || r.Created.Before(signs.oldest)) {
+			signs.oldest = r.Created
 		}
 		if signs.shows(r, inventory.Managed) {
 			signs.noteNetwork(r.Network)
@@ -100,6 +109,9 @@ func Judge(signs Signs, word Word) Judgement {
 	}
 	if judgement, alive := signs.judgeMachines(word); alive {
 		return judgement
+	}
+	if !signs.oldest.IsZero() && signs.oldest.Before(word.Born) {
+		word.Witnessed = false
 	}
 	if signs.standing != nil && !word.Witnessed {
 		return Judgement{State: report.Unknown, Why: fmt.Sprintf(

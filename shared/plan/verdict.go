@@ -1,0 +1,246 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/attribution"
+	"github.com/flotsam/flotsam/shared/graph"
+	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/liveness"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+// A rule decides on a resource by itself, or returns the zero decision to pass it on.
+type rule func(d *draft, node int) decision
+
+// The first rule that speaks decides. No approval overrides a keep or a block.
+var (
+	keepRules    = []rule{(*draft).keepProtected, (*draft).keepShared, (*draft).keepSuccessors}
+	ownRules     = []rule{(*draft).keepUnowned, (*draft).waitForDeath, (*draft).guardGlobal, (*draft).leaveToOthers}
+	doubtRules   = []rule{(*draft).holdUnproven, (*draft).holdNetwork}
+	blockRules   = []rule{(*draft).blockLocked}
+	classRules   = []rule{(*draft).holdClass}
+	runningRules = []rule{(*draft).blockUnseen, (*draft).holdUnannounced}
+)
+
+func (d *draft) first(node int, ruleSets ...[]rule) decision {
+	for _, rules := range ruleSets {
+		for _, rule := range rules {
+			if decision := rule(d, node); decision.verdict != "" {
+				return decision
+			}
+		}
+	}
+	return decision{}
+}
+
+// decide gives the verdict on a resource that is no part, before its holders are considered.
+func (d *draft) decide(node int) decision {
+	if d.approved[node] {
+		return d.first(node, keepRules, ownRules, blockRules, runningRules).or(report.Delete, "approved by a person")
+	}
+	return d.first(node, keepRules, ownRules, doubtRules, blockRules, classRules, runningRules).or(report.Delete, "the dead cluster's, and nothing that stays needs it")
+}
+
+func (d decision) or(verdict report.Verdict, reason string) decision {
+	if d.verdict == "" {
+		return decision{verdict: verdict, reason: reason}
+	}
+	return d
+}
+
+func keep(format string, args ...any) decision {
+	return decision{verdict: report.Keep, reason: fmt.Sprintf(format, args...)}
+}
+
+func (d *draft) hold(node int, reason string) decision {
+	return decision{verdict: report.Hold, reason: reason, next: "to delete it, pass " + shell.Join("--approve", d.nodes[node].ID)}
+}
+
+func (d *draft) keepProtected(node int) decision {
+	r := d.nodes[node].Resource
+	if marker := d.policy.keepMarker(r); marker != "" {
+		return keep("marked to be kept: %s", marker)
+	}
+	if d.policy.isOwn(r) {
+		return keep("Flotsam itself runs on it")
+	}
+	if marker := backupMarker(r); marker != "" {
+		return keep("a backup: %s", marker)
+	}
+	return decision{}
+}
+
+func (d *draft) keepShared(node int) decision {
+	for _, bond := range d.owners.Bonds[node] {
+		if bond.Strength == attribution.Shared {
+			return keep("shared: %s", bond.Evidence)
+		}
+		if bond.Cluster == d.Cluster {
+			continue
+		}
+		if state := d.neighbour(bond.Cluster).State; state != report.Dead {
+			return keep("also tied to cluster %s, which is %s: %s", bond.Cluster, describeState(state), bond.Evidence)
+		}
+	}
+	return decision{}
+}
+
+func describeState(state report.State) string {
+	if state == report.Alive {
+		return "alive"
+	}
+	return "not known to be dead"
+}
+
+func (p *Planner) neighbour(id string) liveness.Judgement {
+	judgement, ok := p.neighbours[id]
+	if !ok {
+		judgement = liveness.Judge(liveness.Gather(p.owners, id), liveness.Word{})
+		p.neighbours[id] = judgement
+	}
+	return judgement
+}
+
+func (d *draft) keepSuccessors(node int) decision {
+	if created := d.nodes[node].Created; !d.DeletedAt.IsZero() && created.After(d.DeletedAt) {
+		return keep("created at %s, after the cluster's deletion, so it is a successor's", created.UTC().Format(time.RFC3339))
+	}
+	return decision{}
+}
+
+func (d *draft) keepUnowned(node int) decision {
+	if !d.bond(node).Owns() {
+		return keep("the cluster only used it")
+	}
+	return decision{}
+}
+
+func (d *draft) waitForDeath(int) decision {
+	switch d.plan.Life.State {
+	case report.Dead:
+		return decision{}
+	case report.Alive:
+		return keep("the cluster is alive")
+	case report.Deleting:
+		return decision{verdict: report.Hold, reason: "the cluster is still being deleted"}
+	}
+	return decision{verdict: report.Hold, reason: "the cluster is not known to be dead"}
+}
+
+// guardGlobal needs each name on a global resource to be dead in every region.
+func (d *draft) guardGlobal(node int) decision {
+	if !d.nodes[node].Global {
+		return decision{}
+	}
+	for _, bond := range d.owners.Bonds[node] {
+		if sign, ok := d.elsewhere[bond.Cluster]; ok {
+			return keep("it is global, and %s lives in %s: %s", sign.Cluster, sign.Region, sign.What)
+		}
+	}
+	if !d.owners.Inventory.ElsewhereRead {
+		return decision{verdict: report.Blocked, reason: "it is global, and the other regions could not be checked for a living namesake",
+			next: "allow reading the other regions, or list those in use under namesake_regions"}
+	}
+	return decision{}
+}
+
+func (d *draft) leaveToOthers(node int) decision {
+	r := d.nodes[node]
+	if stack := d.owners.Graph.Find(r.Steward); stack != graph.None && stack != node {
+		return decision{verdict: report.Blocked, reason: "left to " + describe(d.nodes[stack].Resource) + ", which manages it",
+			next: "delete the stack", action: d.nodes[stack].Command}
+	}
+	if r.Manual {
+		reason := "Flotsam does not delete this itself"
+		if r.Doubt != "" {
+			reason = r.Doubt
+		}
+		return decision{verdict: report.Blocked, reason: reason, next: "delete it by hand", action: r.Command}
+	}
+	return decision{}
+}
+
+func (d *draft) holdUnproven(node int) decision {
+	r, bond := d.nodes[node], d.bond(node)
+	for _, other := range d.owners.Bonds[node] {
+		if other.Cluster != d.Cluster && other.Owns() && !d.neighbour(other.Cluster).Settled {
+			return d.hold(node, "also tied to cluster "+other.Cluster+", which was never seen here: "+other.Evidence)
+		}
+	}
+	switch {
+	case bond.Strength != attribution.Proven && bond.Source == attribution.FromName:
+		return d.hold(node, "only its name points at the cluster, and nothing backs that")
+	case bond.Strength != attribution.Proven:
+		return d.hold(node, "probably the cluster's, but not all of its references are proven to lead there")
+	case !d.plan.Life.Settled:
+		held := d.hold(node, "owner never seen: nothing shows that this cluster ran here, so it may live elsewhere")
+		held.next = "if the cluster was deleted, name it: " + shell.Join("flotsam", "sweep", "--cluster", d.Cluster)
+		return held
+	case r.Doubt != "":
+		return d.hold(node, r.Doubt)
+	case r.Steward != "" && r.Steward != r.ID:
+		return d.hold(node, "the stack "+r.Steward+" made it, and may have retained it on purpose")
+	case r.PartOf != "" && r.Parent == graph.None:
+		return d.hold(node, "it is part of "+r.PartOf+", which was not listed")
+	case d.plan.Successor != nil && r.Class != "":
+		return d.hold(node, "the name lives again, and the new cluster may have adopted it")
+	}
+	return decision{}
+}
+
+func (d *draft) holdNetwork(node int) decision {
+	if d.nodes[node].Role != inventory.Network || slices.ContainsFunc(d.owners.Bonds[node], func(b attribution.Bond) bool {
+		return b.Cluster == d.Cluster && b.Installer && b.Strength == attribution.Proven
+	}) {
+		return decision{}
+	}
+	return d.hold(node, "users tag their own networks too, and this has no mark that only the installer writes")
+}
+
+func (d *draft) blockLocked(node int) decision {
+	lock := d.nodes[node].Lock
+	// Removing an entry edits its host, which is never done under a lock.
+	if host := d.nodes[node].Parent; lock == nil && host != graph.None && d.nodes[node].Within != "" {
+		lock = d.nodes[host].Lock
+	}
+	if lock == nil {
+		return decision{}
+	}
+	return decision{verdict: report.Blocked, reason: describeLock(lock), next: "if it should go, lift the protection; Flotsam never does", action: lock.Lift}
+}
+
+func describeLock(lock *inventory.Lock) string {
+	if lock.Scope == "" {
+		return "protected by " + lock.Name
+	}
+	return "protected by " + lock.Name + " on " + lock.Scope
+}
+
+func (d *draft) holdClass(node int) decision {
+	class := d.nodes[node].Class
+	if class == "" || slices.Contains(d.policy.Include, class) {
+		return decision{}
+	}
+	held := d.hold(node, "class "+string(class)+" cannot be had back once deleted")
+	held.next = "to delete it, pass --include " + string(class) + ", or " + shell.Join("--approve", d.nodes[node].ID)
+	return held
+}
+
+func (d *draft) blockUnseen(int) decision {
+	failure := d.owners.Inventory.Failed(inventory.HidesUsers)
+	if failure == nil {
+		return decision{}
+	}
+	return decision{verdict: report.Blocked, reason: "something unseen may need it, as " + failure.What + " could not be read", next: "mend the failed read and run again"}
+}
+
+func (d *draft) holdUnannounced(node int) decision {
+	if d.Only == nil || d.Only(d.nodes[node].Resource) {
+		return decision{}
+	}
+	return decision{verdict: report.Hold, reason: "it was not in the plan that was shown or announced"}
+}
