@@ -1,0 +1,189 @@
+package phrase
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+// Simulated is what every form of a simulated report says.
+const Simulated = "This cloud is simulated: nothing here is real."
+
+// Headline sums a report up in one line. It never calls a scope clean that was not read whole.
+func Headline(r *report.Report) string {
+	var parts []string
+	left, deleted := r.Totals.Remaining(), r.Totals.Deleted
+	switch {
+	case len(r.Clusters) == 1:
+		if headline := clusterHeadline(&r.Clusters[0], len(r.NotScanned) == 0); headline != "" {
+			parts = append(parts, headline)
+		}
+	case left.Count+deleted.Count > 0:
+		parts = append(parts, Count(len(r.Clusters), "cluster")+": "+balance(r.Totals))
+	}
+	if overdue := overdue(r); overdue > 0 && len(r.Clusters) > 1 {
+		parts = append(parts, Count(overdue, "deletion")+" overdue")
+	}
+	if strays := r.Totals.Unattributed.Count; strays > 0 {
+		parts = append(parts, Count(strays, "unattributed leftover"))
+	}
+	if len(r.NotScanned) > 0 {
+		parts = append([]string{"Scan incomplete"}, parts...)
+	}
+	return cmp.Or(strings.Join(parts, "; "), "No leftovers")
+}
+
+func clusterHeadline(c *report.Cluster, complete bool) string {
+	name := Clip(c.ID, 48)
+	if c.EarlierLife {
+		name += " (earlier life)"
+	}
+	switch {
+	case c.Overdue:
+		return name + ": deletion overdue"
+	case c.State != report.Dead:
+		return name + " " + State(c)
+	case c.Totals.Remaining().Count+c.Totals.Deleted.Count > 0:
+		return name + ": " + balance(c.Totals)
+	case complete:
+		return name + ": no leftovers"
+	}
+	return ""
+}
+
+func balance(t report.Totals) string {
+	left := t.Remaining()
+	if left.Count == 0 {
+		return Count(t.Deleted.Count, "leftover") + " deleted" + monthly(", saving ", t.Deleted)
+	}
+	text := Count(left.Count, "leftover") + monthly(", ", left)
+	if t.Deleted.Count > 0 {
+		text += "; " + Number(t.Deleted.Count) + " deleted"
+	}
+	return text
+}
+
+// monthly gives a short cost, with a plus when some of it is unpriced.
+func monthly(lead string, t report.Tally) string {
+	switch {
+	case t.MonthlyUSD == 0:
+		return ""
+	case t.Unpriced > 0:
+		return lead + Money(t.MonthlyUSD) + "+/month"
+	}
+	return lead + Money(t.MonthlyUSD) + "/month"
+}
+
+func overdue(r *report.Report) (n int) {
+	for i := range r.Clusters {
+		if r.Clusters[i].Overdue {
+			n++
+		}
+	}
+	return n
+}
+
+// State completes a sentence that begins with the cluster's ID.
+func State(c *report.Cluster) string {
+	switch {
+	case c.Overdue:
+		return "is overdue: its deletion should have ended by now"
+	case c.State == report.Dead && c.EarlierLife:
+		return "lives again; these are the leftovers of its earlier life"
+	case c.State == report.Dead:
+		return "is dead"
+	case c.State == report.Alive:
+		return "is alive"
+	case c.State == report.Deleting:
+		return "is still being deleted"
+	}
+	return "is not known to be dead"
+}
+
+// Deletion says when and by whom the cluster was deleted, as far as that is known.
+func Deletion(c *report.Cluster) string {
+	if c.DeletedAt.IsZero() && c.DeletedBy == "" {
+		return ""
+	}
+	text := "Deleted"
+	if c.State == report.Deleting {
+		text = "Deletion begun"
+	}
+	if !c.DeletedAt.IsZero() {
+		text += " " + Time(c.DeletedAt)
+	}
+	if c.DeletedBy != "" {
+		text += " by " + c.DeletedBy
+	}
+	return text
+}
+
+// Due reports whether Flotsam has set a time to delete some of the cluster's findings.
+func Due(c *report.Cluster) bool { return !c.DeleteAfter.IsZero() && c.Totals.Found.Count > 0 }
+
+// Schedule says what Flotsam will do next by itself, or nothing if it has no such plan.
+func Schedule(c *report.Cluster, now time.Time) string {
+	resources := Count(c.Totals.Found.Count, "resource")
+	switch {
+	case c.Waiting != "" && Due(c):
+		return fmt.Sprintf("Deleting waits: %s Then Flotsam will delete %s, not before %s.", Sentence(c.Waiting), resources, Time(c.DeleteAfter))
+	case c.Waiting != "":
+		return "Deleting waits: " + Sentence(c.Waiting)
+	case Due(c):
+		return fmt.Sprintf("Flotsam will delete %s %s.", resources, When(c.DeleteAfter, now))
+	}
+	return ""
+}
+
+// When completes "will delete ...".
+func When(due, now time.Time) string {
+	if !due.After(now) {
+		return "without further notice"
+	}
+	return "after " + Time(due)
+}
+
+// Gaps says what a report's failed reads mean.
+func Gaps(r *report.Report) string {
+	return Count(len(r.NotScanned), "read") + " failed, so there may be leftovers that are not shown."
+}
+
+// Prices says what the costs are worth.
+func Prices(r *report.Report) string {
+	if r.PricesAsOf == "" {
+		return "Costs are estimates in US dollars."
+	}
+	return "Costs are estimates in US dollars, from prices of " + r.PricesAsOf + "."
+}
+
+// Scopes names where a report looked.
+func Scopes(r *report.Report) string {
+	if len(r.Scopes) == 0 || len(r.Scopes) > 3 {
+		return Count(len(r.Scopes), "scope")
+	}
+	names := make([]string, len(r.Scopes))
+	for i, scope := range r.Scopes {
+		names[i] = scope.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+// Alias returns a resource's name if that says more than its ID.
+func Alias(id, name string) string {
+	if strings.EqualFold(id, name) || strings.HasSuffix(strings.ToLower(id), "/"+strings.ToLower(name)) {
+		return ""
+	}
+	return name
+}
+
+// Resource names a resource in full: what it is, its ID and its name.
+func Resource(what, id, name string) string {
+	text := strings.TrimSpace(what + " " + id)
+	if alias := Alias(id, name); alias != "" {
+		text += " (" + alias + ")"
+	}
+	return text
+}
