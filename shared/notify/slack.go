@@ -1,0 +1,118 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/config"
+)
+
+// Only an answer of this shape is repeated in an error: any other might echo the secret.
+var slackCode = regexp.MustCompile(`^[a-z_]{2,60}$`)
+
+// slackSender posts through an incoming webhook or as a bot. It makes its own requests because
+// slack-go's drop the cause of a webhook's refusal, and put the webhook's URL in errors.
+type slackSender struct {
+	poster
+	config   config.Slack
+	services Services
+	api      *url.URL
+}
+
+func newSlack(c config.Slack, services Services) (Sender, error) {
+	if (c.Webhook == "") == (c.Token == "") || c.Token != "" && c.Channel == "" {
+		return nil, errors.New("slack needs either a webhook, or a token and a channel")
+	}
+	return &slackSender{newPoster(), c, services, &url.URL{Scheme: "https", Host: "slack.com", Path: "/api"}}, nil
+}
+
+func (s *slackSender) Send(ctx context.Context, n Notice) error {
+	channel := ""
+	if s.config.Token != "" {
+		channel = s.config.Channel
+	}
+	body, err := slackPayload(n, channel)
+	if err != nil {
+		return err
+	}
+	var a answer
+	if s.config.Token != "" {
+		_, err = s.call(ctx, "chat.postMessage", body)
+	} else if a, err = s.hook(ctx, body); err == nil && !a.ok() {
+		err = refusal(a, string(a.body))
+	}
+	if err != nil {
+		return fmt.Errorf("posting to Slack: %w", err)
+	}
+	return nil
+}
+
+// Check posts nothing. It cannot tell whether a bot is in its channel.
+func (s *slackSender) Check(ctx context.Context) error {
+	if s.config.Token != "" {
+		a, err := s.call(ctx, "auth.test", []byte("{}"))
+		if scopes := a.header.Get("X-OAuth-Scopes"); err == nil && scopes != "" &&
+			!slices.Contains(strings.Split(strings.ReplaceAll(scopes, " ", ""), ","), "chat:write") {
+			return errors.New("the Slack token lacks the scope chat:write")
+		}
+		return err
+	}
+	// A live webhook refuses an empty message as a bad request; a revoked one answers 403, 404 or 410.
+	a, err := s.hook(ctx, []byte("{}"))
+	if err != nil || a.ok() || a.status == http.StatusBadRequest {
+		return err
+	}
+	return refusal(a, string(a.body))
+}
+
+func (s *slackSender) hook(ctx context.Context, body []byte) (answer, error) {
+	secret, err := s.services.secret(ctx, "Slack webhook", s.config.Webhook)
+	if err != nil {
+		return answer{}, err
+	}
+	address, err := webAddress(secret)
+	if err != nil || address.Scheme != "https" && !loopback(address.Hostname()) {
+		return answer{}, errors.New("the secret of the Slack webhook does not hold an https URL")
+	}
+	return s.post(ctx, address, http.Header{"Content-Type": {"application/json"}}, body)
+}
+
+// call calls a method of the Web API, which reports most failures with HTTP 200.
+func (s *slackSender) call(ctx context.Context, method string, body []byte) (answer, error) {
+	token, err := s.services.secret(ctx, "Slack token", s.config.Token)
+	if err != nil {
+		return answer{}, err
+	}
+	header := http.Header{"Content-Type": {"application/json; charset=utf-8"}, "Authorization": {"Bearer " + token}}
+	a, err := s.post(ctx, s.api.JoinPath(method), header, body)
+	if err != nil {
+		return a, err
+	}
+	var result struct {
+		OK    bool   `json:"ok"`
+		Error string `json:"error"`
+	}
+	if json.Unmarshal(a.body, &result) != nil || !result.OK {
+		return a, refusal(a, result.Error)
+	}
+	return a, nil
+}
+
+func refusal(a answer, code string) error {
+	switch code = strings.TrimSpace(code); {
+	case code == "not_in_channel" || code == "channel_not_found":
+		return fmt.Errorf("refused with %s: check the channel, and invite the app to it", code)
+	case code == "no_service" || code == "invalid_token" || code == "invalid_auth" || code == "token_revoked":
+		return fmt.Errorf("refused with %s: the webhook or token is wrong, or was revoked", code)
+	case slackCode.MatchString(code):
+		return fmt.Errorf("refused with %s", code)
+	}
+	return fmt.Errorf("unexpected answer, %s", a)
+}
