@@ -59,4 +59,3 @@ func (p *Project) Boot(s Server) string {
 		}
 	})
 }
-
