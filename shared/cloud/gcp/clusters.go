@@ -1,0 +1,93 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/api/container/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// clusterFields leaves out the control plane's credentials and the nodes' metadata.
+const clusterFields = "missingZones,clusters(id,name,location,status,createTime,resourceLabels,network,networkConfig(network,subnetwork)," +
+	"ipAllocationPolicy/additionalIpRangesConfigs,nodePools(config/serviceAccount,instanceGroupUrls))"
+
+// clusters lists a project's GKE clusters, in every location and any status.
+func (c *client) clusters(ctx context.Context, project string) ([]inventory.Cluster, error) {
+	list, err := c.container.Projects.Locations.Clusters.List("projects/" + project + "/locations/-").Fields(clusterFields).Context(ctx).Do()
+	if err != nil {
+		return nil, c.failure(err)
+	}
+	var found []inventory.Cluster
+	for _, cluster := range list.Clusters {
+		found = append(found, describeCluster(project, cluster))
+	}
+	return found, partial(list.MissingZones)
+}
+
+func describeCluster(project string, gke *container.Cluster) inventory.Cluster {
+	hash := marks.Hash(gke.Id)
+	cluster := inventory.Cluster{
+		ID: marks.GKE(gke.Location, gke.Name), Life: hash, Aliases: []string{gke.Name, marks.Unplaced(gke.Name, hash)},
+		Source: "GKE", Status: gke.Status, Deleting: gke.Status == "STOPPING", Created: timeOf(gke.CreateTime), Tags: gke.ResourceLabels,
+		Tokens: []string{marks.TagToken(marks.Unplaced(gke.Name, hash) + "-node")},
+	}
+	config := cmp.Or(gke.NetworkConfig, &container.NetworkConfig{})
+	cluster.Network = networkID(project, cmp.Or(config.Network, gke.Network))
+	uses := []string{cluster.Network, config.Subnetwork}
+	if gke.IpAllocationPolicy != nil {
+		for _, more := range gke.IpAllocationPolicy.AdditionalIpRangesConfigs {
+			uses = append(uses, more.Subnetwork)
+		}
+	}
+	for _, pool := range gke.NodePools {
+		uses = append(uses, pool.InstanceGroupUrls...)
+		if pool.Config != nil && pool.Config.ServiceAccount != "default" {
+			uses = append(uses, pool.Config.ServiceAccount)
+		}
+	}
+	cluster.Uses = idsOf(uses...)
+	return cluster
+}
+
+// pulse lists the machines first and the clusters second, so that a new cluster is never missed.
+func (c *client) pulse(ctx context.Context, q cloud.Query) (cloud.Pulse, error) {
+	kinds := []cloud.Kind{c.instances(), c.managedGroups(), c.templates()}
+	found := make([][]inventory.Resource, len(kinds))
+	errs := make([]error, len(kinds))
+	var group errgroup.Group
+	for i, kind := range kinds {
+		group.Go(func() error {
+			if found[i], errs[i] = kind.List(ctx, q); gapi.Classify(errs[i]) == cloud.Absent {
+				errs[i] = nil
+			}
+			for j := range found[i] {
+				found[i][j].Role = kind.Role
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	clusters, err := c.clusters(ctx, c.project)
+	// With GKE switched off, only a cluster that could be GKE's is in doubt.
+	if location, name := marks.GKEName(q.Cluster); gapi.Classify(err) == cloud.Absent && location == "" && name == q.Cluster {
+		err = nil
+	} else if gapi.Classify(err) == cloud.Absent {
+		err = errors.New(err.Error())
+	}
+	if err := errors.Join(append(errs, err)...); err != nil {
+		return cloud.Pulse{}, err
+	}
+	l := newLinker(&inventory.Inventory{Resources: slices.Concat(found...), Clusters: clusters})
+	l.inheritTemplates()
+	l.placeClusters(q)
+	machines := slices.DeleteFunc(l.inv.Resources, func(r inventory.Resource) bool { return r.Role != inventory.Machine || len(r.Claims) == 0 })
+	return cloud.Pulse{Clusters: clusters, Machines: machines}, nil
+}

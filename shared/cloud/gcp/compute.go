@@ -1,0 +1,201 @@
+package gcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// api is how one of Compute Engine's types is listed, read and deleted.
+type api[T any] struct {
+	// gcloud is the command group below "gcloud compute".
+	gcloud string
+	// console is the resource's page, with {project}, {level}, {location} and {name} to fill in.
+	console string
+	lists   []lister[T]
+	forms   map[level]form[T]
+	// balancer is set for what the load balancer controllers make.
+	balancer bool
+	// inHosts is set for what a cluster makes in its Shared VPC host project.
+	inHosts bool
+	// describe adds what is particular to the type.
+	describe func(*T, *inventory.Resource)
+	// holders, if set, gives the resources that only this one's listing shows.
+	holders func(*T, *inventory.Resource) []inventory.Resource
+}
+
+// form is the global, regional or zonal form of a type. Without delete it is only named.
+type form[T any] struct {
+	// permission is the type's name in IAM: "regionBackendServices".
+	permission string
+	get        method[T]
+	delete     method[compute.Operation]
+}
+
+// declare completes a kind of Compute Engine's, whose types all behave alike.
+func declare[T any](c *client, kind cloud.Kind, a api[T]) cloud.Kind {
+	kind.AlwaysReread = true
+	kind.List = func(ctx context.Context, _ cloud.Query) ([]inventory.Resource, error) {
+		all, err := a.list(ctx, kind.Name, c.project)
+		errs := []error{c.failure(err)}
+		if a.inHosts {
+			for _, host := range c.hosts {
+				found, err := a.list(ctx, kind.Name, host)
+				all, errs = append(all, found...), append(errs, elsewhere(host, err))
+			}
+		}
+		return all, errors.Join(errs...)
+	}
+	kind.Command = a.command
+	if a.console != "" {
+		kind.Console = a.page
+	}
+	for _, f := range a.forms {
+		kind.Permissions.Read = append(kind.Permissions.Read, "compute."+f.permission+".list")
+		if f.delete == nil {
+			continue
+		}
+		kind.Permissions.Read = append(kind.Permissions.Read, "compute."+f.permission+".get")
+		kind.Permissions.Delete = append(kind.Permissions.Delete, "compute."+f.permission+".delete")
+		kind.Reread = a.reread
+		kind.Delete = func(ctx context.Context, r inventory.Resource) error { return a.delete(ctx, c, r) }
+	}
+	kind.Permissions.Read = slices.Compact(slices.Sorted(slices.Values(kind.Permissions.Read)))
+	kind.Permissions.Delete = slices.Compact(slices.Sorted(slices.Values(kind.Permissions.Delete)))
+	return kind
+}
+
+// elsewhere words a failure in another project. It hides the cause's type, because an API
+// that is off there must not pass for one that is off here.
+func elsewhere(project string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: project %s: %s", cloud.Denied, project, gapi.Brief(err).Error())
+}
+
+func (a api[T]) list(ctx context.Context, kind, project string) ([]inventory.Resource, error) {
+	found := map[string]inventory.Resource{}
+	var err error
+	for _, list := range a.lists {
+		err = list(ctx, project, func(item *T) {
+			r := a.resource(kind, item)
+			if a.holders != nil {
+				for _, holder := range a.holders(item, &r) {
+					found[holder.ID] = holder
+				}
+			}
+			found[r.ID] = r
+		})
+		if err != nil {
+			break
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b inventory.Resource) int { return strings.Compare(a.ID, b.ID) }), err
+}
+
+func (a api[T]) resource(kind string, item *T) inventory.Resource {
+	h := headerOf(item)
+	r := inventory.Resource{ID: idOf(h.selfLink), Kind: kind, Name: h.name, UID: h.id, Aliases: []string{h.selfLink}, Created: timeOf(h.created), Tags: h.labels}
+	r.Location = parseRef(r.ID).location
+	r.Leaving = h.status == "DELETING"
+	if h.network != "" {
+		r.Network, r.Uses = idOf(h.network), idsOf(h.network, h.subnetwork)
+	}
+	mark(&r, h.description)
+	if a.balancer {
+		marks.Balancer(&r, h.description)
+	}
+	if a.describe != nil {
+		a.describe(item, &r)
+	}
+	r.Uses = idsOf(r.Uses...)
+	return r
+}
+
+var keepWord = regexp.MustCompile(`(?i)\bflotsam-keep\b(=false\b)?`)
+
+// mark reads labels, name and description. Most types take no label, so a description can keep them too.
+func mark(r *inventory.Resource, description string) {
+	r.Claims = append(marks.Labels(r.Tags), marks.Name(r.Kind, r.Name, description)...)
+	if m := keepWord.FindStringSubmatch(description); m != nil && m[1] == "" {
+		if r.Tags == nil {
+			r.Tags = map[string]string{}
+		}
+		r.Tags["flotsam-keep"] = "true"
+	}
+}
+
+func (a api[T]) form(id string) (form[T], ref, error) {
+	at := parseRef(id)
+	f := a.forms[at.level]
+	if f.delete == nil {
+		return f, at, fmt.Errorf("%s is of a form that Flotsam does not delete", id)
+	}
+	return f, at, nil
+}
+
+func (a api[T]) reread(ctx context.Context, r inventory.Resource) (inventory.Resource, error) {
+	f, at, err := a.form(r.ID)
+	if err != nil {
+		return r, err
+	}
+	item, err := f.get(ctx, at)
+	if err != nil {
+		return r, gapi.Brief(err)
+	}
+	fresh := a.resource(r.Kind, item)
+	if a.holders != nil {
+		a.holders(item, &fresh)
+	}
+	return fresh, nil
+}
+
+func (a api[T]) delete(ctx context.Context, c *client, r inventory.Resource) error {
+	f, at, err := a.form(r.ID)
+	if err != nil {
+		return err
+	}
+	operation, err := f.delete(ctx, at)
+	if err == nil {
+		err = c.await(ctx, at, operation)
+	}
+	return gapi.Brief(err)
+}
+
+func (a api[T]) command(r inventory.Resource) string {
+	at := parseRef(r.ID)
+	words := slices.Concat([]string{"gcloud", "compute"}, strings.Fields(a.gcloud), []string{"delete", at.name, "--project", at.project})
+	switch {
+	case at.level == zonal:
+		words = append(words, "--zone", at.location)
+	case at.level == regional:
+		words = append(words, "--region", at.location)
+	case len(a.forms) > 1:
+		words = append(words, "--global")
+	}
+	return shell.Join(words...)
+}
+
+func (a api[T]) page(r inventory.Resource) string {
+	at := parseRef(r.ID)
+	fill := strings.NewReplacer("{name}", url.PathEscape(at.name), "{location}", url.PathEscape(at.location), "{level}", string(at.level), "{project}", url.PathEscape(at.project))
+	return consolePage(fill.Replace(a.console), at.project)
+}
+
+func consolePage(path, project string) string {
+	return "https://console.cloud.google.com/" + path + "?project=" + url.QueryEscape(project)
+}

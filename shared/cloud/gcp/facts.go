@@ -1,0 +1,69 @@
+package gcp
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// The facts that kinds leave for Link. Each is a list of words.
+const (
+	// factTags are a machine's network tags, or those that a rule or route is aimed at.
+	factTags     = "tags"
+	factAccounts = "accounts"
+	// factMembers are the machines that a pool, group or route sends traffic to. They may be gone.
+	factMembers   = "members"
+	factSize      = "size"
+	factTemplates = "templates"
+	// factGroup is the plain instance group that shows a managed one to load balancers.
+	factGroup = "group"
+	// factBootDisk and factDataDisks go when their machine does.
+	factBootDisk     = "bootDisk"
+	factDataDisks    = "dataDisks"
+	factServesRegion = "servesRegion"
+	factAutomatic    = "automatic"
+	factAddresses    = "addresses"
+	factRecords      = "records"
+)
+
+func fact(r *inventory.Resource, key string) []string { return strings.Fields(r.Facts[key]) }
+
+func setFact(r *inventory.Resource, key string, words ...string) {
+	if len(words) == 0 {
+		return
+	}
+	if r.Facts == nil {
+		r.Facts = map[string]string{}
+	}
+	r.Facts[key] = strings.Join(words, " ")
+}
+
+func setSize(r *inventory.Resource, size int64) {
+	if size > 0 {
+		setFact(r, factSize, strconv.FormatInt(size, 10))
+	}
+}
+
+// isMarked reports whether the resource could ever be attributed to a cluster.
+func isMarked(r *inventory.Resource) bool { return r.Signature != "" || len(r.Claims) > 0 }
+
+// useTags adds a claim for each cluster whose node tag is among the tags, unless another marker says as much.
+func useTags(r *inventory.Resource, tags []string) {
+	for _, tag := range tags {
+		used, ok := marks.NodeTag(tag)
+		if !ok {
+			continue
+		}
+		i := slices.IndexFunc(r.Claims, func(c inventory.Claim) bool {
+			return c.Cluster == used.Cluster || c.Life != "" && c.Life == used.Life
+		})
+		if i < 0 {
+			r.Claims = append(r.Claims, used)
+		} else if used.Has(inventory.ControlPlane) && !r.Claims[i].Has(inventory.ControlPlane) {
+			r.Claims[i].Traits = append(r.Claims[i].Traits, inventory.ControlPlane)
+		}
+	}
+}

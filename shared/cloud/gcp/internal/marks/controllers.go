@@ -1,0 +1,141 @@
+package marks
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	byService = "named by the Kubernetes Service controller"
+	byIngress = "named by GKE's load balancer controller"
+	// routePrefixLength is how much of the cluster's name a node's route keeps.
+	routePrefixLength = 26
+)
+
+var (
+	serviceName     = regexp.MustCompile(`^(?:k8s-fw-|k8s-)?a([0-9a-f]{31})(?:-deny|-http-hc|-hc)?$`)
+	clusterWideName = regexp.MustCompile(`^k8s-([0-9a-f]{16})-(?:node(?:-http-hc|-hc)?|[a-z]+-[a-z]+-nmv1-[0-9a-f]{16})$`)
+	oldIngressName  = regexp.MustCompile(`^k8s-(?:ig|(?:fw|fws|tp|tps|um|rm|ssl|be)-.+)--([0-9a-f]{16})$`)
+	cutIngressName  = regexp.MustCompile(`^k8s-(?:fw|fws|tp|tps|um|rm)-`)
+	newName         = regexp.MustCompile(`^(?:k8s2-(?:(?:fr|fs|tp|ts|um|rm|cr|tcp|udp|l3)-)?|k8s1-sa-)([0-9a-z]{8})-(?:l4-shared-hc|.+-[0-9a-z]{8}|[0-9a-z]{16}-[0-9a-f]{16})(?:-fw|-deny)?(?:-ipv6)?$`)
+	negName         = regexp.MustCompile(`^k8s1-([0-9a-f]{8})-.+-[0-9a-f]{8}$`)
+	routeName       = regexp.MustCompile(`^(.+)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	gkeRoutePrefix  = regexp.MustCompile(`^gke-.+-[0-9a-f]{8}$`)
+)
+
+// Balancer reads the name and description of a load balancer's part or firewall rule.
+func Balancer(r *inventory.Resource, description string) {
+	notes := parse(description)
+	r.Object = balancerObject(notes)
+	if m := serviceName.FindStringSubmatch(r.Name); m != nil {
+		r.Signature, r.Tokens = byService, []string{"Service UID " + m[1]}
+		r.Object = cmp.Or(r.Object, &inventory.Object{Kind: "Service"})
+		r.Object.UID = m[1]
+	} else if m := clusterWideName.FindStringSubmatch(r.Name); m != nil {
+		// It serves all of the cluster's Services, although its description names the first.
+		r.Signature, r.Tokens, r.Object = byService, ingressTokens(m[1]), nil
+	} else if m := oldIngressName.FindStringSubmatch(r.Name); m != nil {
+		r.Signature, r.Tokens = byIngress, ingressTokens(m[1])
+	} else if m := newName.FindStringSubmatch(r.Name); m != nil {
+		r.Signature, r.Tokens = byIngress, []string{systemToken(m[1])}
+	} else if m := negName.FindStringSubmatch(r.Name); m != nil {
+		r.Signature, r.Tokens = byIngress, []string{ingressPrefixToken(m[1])}
+	} else if cutIngressName.MatchString(r.Name) && r.Object != nil {
+		r.Signature = byIngress
+	}
+	if strings.Contains(r.Name, "-l4-shared-hc") {
+		r.Object = nil
+	}
+	if m := gkePath.FindStringSubmatch(notes["k8sCluster"]); m != nil && r.Signature != "" {
+		r.Claims = append(r.Claims, gkeClaim(GKE(m[1], m[2]), "", inventory.Owned, "description with the cluster "+notes["k8sCluster"]))
+	}
+}
+
+// EndpointGroup adds what a network endpoint group's description tells, whatever its name is.
+func EndpointGroup(r *inventory.Resource, description string) {
+	notes := parse(description)
+	if notes["cluster-uid"] == "" || notes["service-name"] == "" {
+		return
+	}
+	sum := sha256.Sum256([]byte(notes["cluster-uid"]))
+	hash := make([]byte, hashLength)
+	for i := range hash {
+		hash[i] = "0123456789abcdefghijklmnopqrstuvwxyz"[sum[i]%36]
+	}
+	r.Signature = "described by GKE's endpoint group controller"
+	r.Tokens = append(r.Tokens, systemToken(string(hash)))
+	r.Object = &inventory.Object{Kind: "Service", Namespace: notes["namespace"], Name: notes["service-name"]}
+}
+
+// Route reads a node's route. Its name starts with the cluster's, unless that was too long.
+func Route(r *inventory.Resource, description string) {
+	m := routeName.FindStringSubmatch(r.Name)
+	if m == nil || description != "k8s-node-route" {
+		return
+	}
+	// The token lets a footprint remember the route once its node is gone.
+	r.Signature, r.Tokens = "described by the Kubernetes route controller", []string{"route " + r.Name}
+	switch prefix := m[1]; {
+	case gkeRoutePrefix.MatchString(prefix):
+		c, _ := NodeTag(prefix + "-node")
+		c.Relation, c.Marker = inventory.Owned, "a node route named after "+prefix
+		r.Claims = append(r.Claims, c)
+	case len(prefix) >= routePrefixLength:
+	case clusterid.IsShoot(prefix):
+		c := claim(prefix, inventory.Owned)
+		c.Marker = "a node route named after " + prefix
+		r.Claims = append(r.Claims, c)
+	case clusterid.Usable(prefix):
+		r.Leads = []string{NameToken(prefix)}
+	}
+}
+
+// Volume reads a disk's or snapshot's description, or a Filestore instance's labels.
+func Volume(r *inventory.Resource, description string) {
+	notes := parse(description)
+	volume := cmp.Or(notes["kubernetes.io/created-for/pv/name"], r.Tags["kubernetes_io_created-for_pv_name"])
+	if volume != "" {
+		r.Object = &inventory.Object{Kind: "PersistentVolume", Name: volume}
+	}
+	if volume != "" || notes["storage.gke.io/created-by"] != "" || r.Tags["storage_gke_io_created-by"] != "" {
+		r.Signature = "made by a Kubernetes storage driver"
+	}
+	const nameKey = "storage_gke_io_cluster_name"
+	if name, location := r.Tags[nameKey], r.Tags["storage_gke_io_cluster_location"]; name != "" && location != "" {
+		r.Claims = append(r.Claims, gkeClaim(GKE(location, name), "", inventory.Owned, label(r.Tags, nameKey)))
+	}
+}
+
+func balancerObject(notes map[string]string) *inventory.Object {
+	kind, path := "Service", cmp.Or(notes["kubernetes.io/service-name"], notes["networking.gke.io/service-name"])
+	if ingress := notes["kubernetes.io/ingress-name"]; ingress != "" {
+		kind, path = "Ingress", ingress
+	}
+	namespace, name, ok := strings.Cut(path, "/")
+	if !ok {
+		return nil
+	}
+	return &inventory.Object{Kind: kind, Namespace: namespace, Name: name}
+}
+
+// parse returns the text fields of a description that is JSON. Google limits its length to 2,048 characters.
+func parse(description string) map[string]string {
+	var notes map[string]string
+	// Fields of other types are skipped, and people's prose gives no fields.
+	_ = json.Unmarshal([]byte(description), &notes)
+	return notes
+}
+
+// ingressTokens includes the half of the ID that endpoint groups and their backend services keep.
+func ingressTokens(uid string) []string {
+	return []string{"ingress UID " + uid, ingressPrefixToken(uid[:hashLength])}
+}
+
+func ingressPrefixToken(half string) string { return "ingress hash " + half }
+func systemToken(hash string) string        { return "kube-system hash " + hash }

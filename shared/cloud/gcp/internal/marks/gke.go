@@ -1,0 +1,102 @@
+// Package marks reads what installers and controllers write on Google Cloud resources: labels,
+// names, descriptions and network tags. It makes no call.
+package marks
+
+import (
+	"encoding/base32"
+	"encoding/hex"
+	"regexp"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	hashLength  = 8
+	gkeIDBytes  = 32
+	gkeNameKey  = "goog-k8s-cluster-name"
+	gkePlaceKey = "goog-k8s-cluster-location"
+)
+
+var (
+	gkeNodeTag  = regexp.MustCompile(`^gke-(.+)-([0-9a-f]{8})-node$`)
+	gkeFirewall = regexp.MustCompile(`^gke-(?:(.+)-)?([0-9a-f]{8})-(?:all|vms|master|ssh|inkubelet|exkubelet|mcsd|ipv6-all)$`)
+	gkePath     = regexp.MustCompile(`/(?:locations|zones|regions)/([a-z0-9-]+)/clusters/([a-z0-9-]+)$`)
+	gkeUnplaced = regexp.MustCompile(`^gke-(?:(.+)-)?[0-9a-f]{8}$`)
+)
+
+// GKE returns the ID of a GKE cluster. Its name alone is unique only within a location.
+func GKE(location, name string) string { return location + "/" + name }
+
+// Unplaced returns the ID of a GKE cluster whose location nothing records: the start of its firewall rules' names.
+func Unplaced(name, hash string) string {
+	if name == "" {
+		return "gke-" + hash
+	}
+	return "gke-" + name + "-" + hash
+}
+
+// GKEName takes either form of ID apart. What the ID does not hold is empty.
+func GKEName(id string) (location, name string) {
+	if location, name, ok := strings.Cut(id, "/"); ok {
+		return location, name
+	}
+	if m := gkeUnplaced.FindStringSubmatch(id); m != nil {
+		return "", m[1]
+	}
+	return "", id
+}
+
+// Hash returns the part of a GKE cluster's unique ID that names carry. It tells the lives of a name apart.
+func Hash(id string) string { return id[:min(len(id), hashLength)] }
+
+func gkeClaim(id, hash string, relation inventory.Relation, marker string) inventory.Claim {
+	return inventory.Claim{Cluster: id, Life: hash, Relation: relation, Marker: marker, Traits: []inventory.Trait{inventory.Managed}}
+}
+
+// gkeLabels gives one claim for each label that holds a cluster's unique ID, or else one for the name.
+func gkeLabels(labels map[string]string) []inventory.Claim {
+	name, location := labels[gkeNameKey], labels[gkePlaceKey]
+	var claims []inventory.Claim
+	for _, key := range []string{"goog-gke-cluster-id-base32", "cluster-id-gke-io"} {
+		id, err := base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString(strings.ToUpper(labels[key]))
+		if err != nil || len(id) != gkeIDBytes {
+			continue
+		}
+		hash := Hash(hex.EncodeToString(id))
+		switch {
+		case len(claims) > 0 && claims[0].Life == hash:
+		case len(claims) > 0:
+			claims = append(claims, gkeClaim(Unplaced("", hash), hash, inventory.Owned, label(labels, key)))
+		case name != "" && location != "":
+			claims = append(claims, gkeClaim(GKE(location, name), hash, inventory.Owned, label(labels, gkeNameKey)+" with the cluster's unique ID"))
+		default:
+			claims = append(claims, gkeClaim(Unplaced(name, hash), hash, inventory.Owned, label(labels, key)))
+		}
+	}
+	switch {
+	case len(claims) > 0 || name == "":
+		return claims
+	case location == "":
+		// Every living cluster answers to its bare name, so any namesake protects this resource.
+		return []inventory.Claim{gkeClaim(name, "", inventory.Owned, label(labels, gkeNameKey))}
+	default:
+		return []inventory.Claim{gkeClaim(GKE(location, name), "", inventory.Owned, label(labels, gkeNameKey))}
+	}
+}
+
+// gkeRule knows the firewall rules that GKE makes with a cluster. The node tag is the second fact.
+func gkeRule(name string, targetTags []string) []inventory.Claim {
+	m := gkeFirewall.FindStringSubmatch(name)
+	if m == nil {
+		return nil
+	}
+	for _, tag := range targetTags {
+		if node := gkeNodeTag.FindStringSubmatch(tag); node != nil && node[2] == m[2] {
+			return []inventory.Claim{gkeClaim(Unplaced(node[1], m[2]), m[2], inventory.Owned, "GKE's name "+name+" and target tag "+tag)}
+		}
+	}
+	return nil
+}
+
+func label(labels map[string]string, key string) string { return "label " + key + "=" + labels[key] }

@@ -1,0 +1,52 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) addresses() cloud.Kind {
+	s := c.compute
+	kind := cloud.Kind{Name: "address", Class: inventory.Address}
+	kind.Permissions.Delete = []string{"compute.addresses.deleteInternal", "compute.globalAddresses.deleteInternal"}
+	return declare(c, kind, api[compute.Address]{
+		gcloud:   "addresses",
+		balancer: true,
+		lists:    []lister[compute.Address]{pages[compute.Address](s.Addresses.AggregatedList), pages[compute.Address](s.GlobalAddresses.List)},
+		forms: map[level]form[compute.Address]{
+			global:   {"globalAddresses", inProject(s.GlobalAddresses.Get), inProject(s.GlobalAddresses.Delete)},
+			regional: {"addresses", inLocation(s.Addresses.Get), inLocation(s.Addresses.Delete)},
+		},
+		describe: describeAddress,
+	})
+}
+
+// natAddresses are those that Cloud NAT takes and gives back by itself.
+func natAddresses() cloud.Kind {
+	return cloud.Kind{Name: "nat-address", Role: inventory.Network, Command: func(r inventory.Resource) string {
+		at := parseRef(r.PartOf)
+		return shell.Join("gcloud", "compute", "routers", "delete", at.name, "--project", at.project, "--region", at.location)
+	}}
+}
+
+func describeAddress(address *compute.Address, r *inventory.Resource) {
+	r.Aliases = append(r.Aliases, idsOf(address.Address)...)
+	r.Uses = append(r.Uses, address.Subnetwork)
+	r.UsedBy = idsOf(address.Users...)
+	switch {
+	case address.Purpose == "NAT_AUTO" && len(r.UsedBy) == 1:
+		r.Kind, r.PartOf, r.UsedBy = "nat-address", r.UsedBy[0], nil
+		r.Charges = []inventory.Charge{{Item: "gcp/address/in-use", Quantity: 1}}
+	case address.AddressType == "INTERNAL":
+		r.Free = true
+	case len(r.UsedBy) == 0:
+		r.Charges = []inventory.Charge{{Item: "gcp/address/unused", Quantity: 1}}
+	case parseRef(r.UsedBy[0]).collection == "forwardingRules":
+		r.Free = true
+	default:
+		r.Charges = []inventory.Charge{{Item: "gcp/address/in-use", Quantity: 1}}
+	}
+}

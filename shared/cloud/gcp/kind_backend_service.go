@@ -1,0 +1,30 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) backendServices() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "backend-service", Free: true}, api[compute.BackendService]{
+		gcloud:   "backend-services",
+		balancer: true,
+		lists:    []lister[compute.BackendService]{pages[compute.BackendService](s.BackendServices.AggregatedList)},
+		forms: map[level]form[compute.BackendService]{
+			global:   {"backendServices", inProject(s.BackendServices.Get), inProject(s.BackendServices.Delete)},
+			regional: {"regionBackendServices", inLocation(s.RegionBackendServices.Get), inLocation(s.RegionBackendServices.Delete)},
+		},
+		describe: func(service *compute.BackendService, r *inventory.Resource) {
+			r.Uses = append(r.Uses, service.HealthChecks...)
+			for _, backend := range service.Backends {
+				r.Uses = append(r.Uses, backend.Group)
+			}
+			for _, user := range service.UsedBy {
+				r.UsedBy = append(r.UsedBy, idOf(user.Reference))
+			}
+		},
+	})
+}

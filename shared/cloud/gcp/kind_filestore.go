@@ -1,0 +1,94 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"google.golang.org/api/file/v1"
+	"google.golang.org/grpc/codes"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) filestores() cloud.Kind {
+	return cloud.Kind{
+		Name: "filestore-instance", Class: inventory.Data, AlwaysReread: true,
+		Permissions: cloud.Permissions{
+			Read:   []string{"file.instances.get", "file.instances.list"},
+			Delete: []string{"file.instances.delete", "file.operations.get"},
+		},
+		List: func(ctx context.Context, _ cloud.Query) (found []inventory.Resource, err error) {
+			var missing []string
+			err = c.file.Projects.Locations.Instances.List("projects/"+c.project+"/locations/-").Pages(ctx, func(page *file.ListInstancesResponse) error {
+				missing = append(missing, page.Unreachable...)
+				for _, instance := range page.Instances {
+					found = append(found, describeFilestore(instance))
+				}
+				return nil
+			})
+			return found, cmp.Or(c.failure(err), partial(missing))
+		},
+		Reread: func(ctx context.Context, r inventory.Resource) (inventory.Resource, error) {
+			instance, err := c.file.Projects.Locations.Instances.Get(r.ID).Context(ctx).Do()
+			if err != nil {
+				return r, gapi.Brief(err)
+			}
+			return describeFilestore(instance), nil
+		},
+		Delete:  func(ctx context.Context, r inventory.Resource) error { return gapi.Brief(c.deleteFilestore(ctx, r.ID)) },
+		Command: func(r inventory.Resource) string { return filestoreCommand("delete", r.ID) },
+	}
+}
+
+func describeFilestore(instance *file.Instance) inventory.Resource {
+	at := parseRef(instance.Name)
+	r := inventory.Resource{
+		ID: instance.Name, Kind: "filestore-instance", Name: at.name, UID: instance.CreateTime, Location: at.location,
+		Created: timeOf(instance.CreateTime), Tags: instance.Labels, Leaving: instance.State == "DELETING",
+	}
+	mark(&r, instance.Description)
+	marks.Volume(&r, "")
+	for _, network := range instance.Networks {
+		r.Network = networkID(at.project, network.Network)
+		r.Uses, r.Aliases = append(r.Uses, r.Network), append(r.Aliases, network.IpAddresses...)
+	}
+	for _, share := range instance.FileShares {
+		item := "gcp/filestore/" + strings.ReplaceAll(strings.ToLower(instance.Tier), "_", "-")
+		r.Charges = append(r.Charges, inventory.Charge{Item: item, Quantity: float64(share.CapacityGb)})
+	}
+	if instance.DeletionProtectionEnabled {
+		r.Lock = &inventory.Lock{Name: "deletion protection", Lift: filestoreCommand("update", r.ID) + " --no-deletion-protection"}
+	}
+	return r
+}
+
+// deleteFilestore does not force, so an instance that has snapshots refuses to go.
+func (c *client) deleteFilestore(ctx context.Context, id string) error {
+	operation, err := c.file.Projects.Locations.Instances.Delete(id).Context(ctx).Do()
+	if err == nil && !operation.Done {
+		name := operation.Name
+		err = poll(ctx, func(ctx context.Context) (done bool, err error) {
+			operation, err = c.file.Projects.Locations.Operations.Get(name).Context(ctx).Do()
+			return err == nil && operation.Done, err
+		})
+	}
+	if err != nil || operation.Error == nil {
+		return err
+	}
+	faults := map[codes.Code]cloud.Fault{
+		codes.NotFound: cloud.Gone, codes.PermissionDenied: cloud.Denied, codes.FailedPrecondition: cloud.InUse,
+		codes.ResourceExhausted: cloud.Throttled, codes.Unavailable: cloud.Transient, codes.Internal: cloud.Transient,
+	}
+	return fmt.Errorf("%w: %s", cmp.Or(faults[codes.Code(operation.Error.Code)], cloud.Unknown), operation.Error.Message)
+}
+
+func filestoreCommand(verb, id string) string {
+	at := parseRef(id)
+	return shell.Join("gcloud", "filestore", "instances", verb, at.name, "--project", at.project, "--location", at.location)
+}

@@ -1,0 +1,41 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) firewallRules() cloud.Kind {
+	s := c.compute
+	kind := cloud.Kind{Name: "firewall-rule", Free: true}
+	kind.Permissions.Delete = []string{"compute.networks.updatePolicy"}
+	return declare(c, kind, api[compute.Firewall]{
+		gcloud:   "firewall-rules",
+		balancer: true,
+		inHosts:  true,
+		console:  "net-security/firewall-manager/firewall-policies/details/{name}",
+		lists:    []lister[compute.Firewall]{pages[compute.Firewall](s.Firewalls.List)},
+		forms: map[level]form[compute.Firewall]{
+			global: {"firewalls", inProject(s.Firewalls.Get), inProject(s.Firewalls.Delete)},
+		},
+		describe: describeFirewallRule,
+	})
+}
+
+// describeFirewallRule anchors attribution: a rule's target tags outlive the cluster's machines.
+func describeFirewallRule(rule *compute.Firewall, r *inventory.Resource) {
+	r.Claims = append(r.Claims, marks.Rule(rule.Name, rule.TargetTags)...)
+	setFact(r, factTags, rule.TargetTags...)
+	setFact(r, factAccounts, rule.TargetServiceAccounts...)
+	if r.Signature != "" {
+		for _, tag := range rule.TargetTags {
+			r.Leads = append(r.Leads, marks.TagToken(tag))
+		}
+	}
+	if isMarked(r) {
+		useTags(r, rule.TargetTags)
+	}
+}

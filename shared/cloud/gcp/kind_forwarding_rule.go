@@ -1,0 +1,28 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) forwardingRules() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "forwarding-rule"}, api[compute.ForwardingRule]{
+		gcloud:   "forwarding-rules",
+		balancer: true,
+		lists:    []lister[compute.ForwardingRule]{pages[compute.ForwardingRule](s.ForwardingRules.AggregatedList), pages[compute.ForwardingRule](s.GlobalForwardingRules.List)},
+		forms: map[level]form[compute.ForwardingRule]{
+			global:   {"globalForwardingRules", inProject(s.GlobalForwardingRules.Get), inProject(s.GlobalForwardingRules.Delete)},
+			regional: {"forwardingRules", inLocation(s.ForwardingRules.Get), inLocation(s.ForwardingRules.Delete)},
+		},
+		describe: func(rule *compute.ForwardingRule, r *inventory.Resource) {
+			r.Uses = append(r.Uses, rule.Target, rule.BackendService)
+			r.Charges = []inventory.Charge{{Item: "gcp/forwarding-rule", Quantity: 1}}
+			if rule.IPAddress != "" {
+				r.Aliases = append(r.Aliases, rule.IPAddress)
+			}
+		},
+	})
+}

@@ -1,0 +1,78 @@
+package gcp
+
+import (
+	"cmp"
+	"path"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// instanceFields leaves out the metadata, which holds a node's bootstrap credentials.
+const instanceFields = "id,name,selfLink,creationTimestamp,description,status,labels,tags,machineType,deletionProtection,disks,networkInterfaces,serviceAccounts"
+
+func (c *client) instances() cloud.Kind {
+	s := c.compute
+	list := func(project string) *compute.InstancesAggregatedListCall {
+		return s.Instances.AggregatedList(project).Fields("nextPageToken,unreachables,warning,items/*/warning,items/*/instances(" + instanceFields + ")")
+	}
+	get := func(project, zone, name string) *compute.InstancesGetCall {
+		return s.Instances.Get(project, zone, name).Fields(instanceFields)
+	}
+	return declare(c, cloud.Kind{Name: "instance", Role: inventory.Machine}, api[compute.Instance]{
+		gcloud:  "instances",
+		console: "compute/instancesDetail/zones/{location}/instances/{name}",
+		lists:   []lister[compute.Instance]{pages[compute.Instance](list)},
+		forms: map[level]form[compute.Instance]{
+			zonal: {"instances", inLocation(get), inLocation(s.Instances.Delete)},
+		},
+		describe: describeInstance,
+	})
+}
+
+func describeInstance(vm *compute.Instance, r *inventory.Resource) {
+	describeMachine(r, vm.Tags, vm.NetworkInterfaces, vm.ServiceAccounts)
+	for _, nic := range vm.NetworkInterfaces {
+		if nic.NetworkIP != "" {
+			r.Aliases = append(r.Aliases, nic.NetworkIP)
+		}
+	}
+	for _, disk := range vm.Disks {
+		r.Uses = append(r.Uses, disk.Source)
+		switch {
+		case disk.AutoDelete && disk.Boot:
+			setFact(r, factBootDisk, idsOf(disk.Source)...)
+		case disk.AutoDelete:
+			setFact(r, factDataDisks, append(fact(r, factDataDisks), idsOf(disk.Source)...)...)
+		}
+	}
+	// A stopped machine is billed for its disks alone.
+	if r.Free = vm.Status == "TERMINATED"; !r.Free {
+		r.Charges = []inventory.Charge{{Item: "gcp/instance/" + path.Base(vm.MachineType), Quantity: 1}}
+	}
+	if vm.DeletionProtection {
+		at := parseRef(r.ID)
+		r.Lock = &inventory.Lock{
+			Name: "deletion protection",
+			Lift: shell.Join("gcloud", "compute", "instances", "update", at.name, "--project", at.project, "--zone", at.location, "--no-deletion-protection"),
+		}
+	}
+}
+
+// describeMachine adds what an instance and a template have in common.
+func describeMachine(r *inventory.Resource, tags *compute.Tags, nics []*compute.NetworkInterface, accounts []*compute.ServiceAccount) {
+	for _, nic := range nics {
+		r.Network = cmp.Or(r.Network, idOf(nic.Network))
+		r.Uses = append(r.Uses, nic.Network, nic.Subnetwork)
+	}
+	for _, account := range accounts {
+		r.Uses = append(r.Uses, account.Email)
+	}
+	if tags != nil {
+		setFact(r, factTags, tags.Items...)
+		useTags(r, tags.Items)
+	}
+}

@@ -1,0 +1,45 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) networks() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "network", Role: inventory.Network, Free: true}, api[compute.Network]{
+		gcloud:  "networks",
+		console: "networking/networks/details/{name}",
+		holders: peeringsOf,
+		lists:   []lister[compute.Network]{pages[compute.Network](s.Networks.List)},
+		forms: map[level]form[compute.Network]{
+			global: {"networks", inProject(s.Networks.Get), inProject(s.Networks.Delete)},
+		},
+		describe: func(network *compute.Network, r *inventory.Resource) {
+			r.Network = r.ID
+			if network.AutoCreateSubnetworks {
+				setFact(r, factAutomatic, "true")
+			}
+		},
+	})
+}
+
+func peerings() cloud.Kind {
+	return cloud.Kind{Name: "peering", Free: true, Command: func(r inventory.Resource) string {
+		at := parseRef(r.Network)
+		return shell.Join("gcloud", "compute", "networks", "peerings", "delete", r.Name, "--project", at.project, "--network", at.name)
+	}}
+}
+
+func peeringsOf(network *compute.Network, r *inventory.Resource) []inventory.Resource {
+	var found []inventory.Resource
+	for _, peering := range network.Peerings {
+		id := r.ID + "/peerings/" + peering.Name
+		r.UsedBy = append(r.UsedBy, id)
+		found = append(found, inventory.Resource{ID: id, Kind: "peering", Name: peering.Name, Noun: "peering with " + idOf(peering.Network), Network: r.ID})
+	}
+	return found
+}

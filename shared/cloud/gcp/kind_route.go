@@ -1,0 +1,45 @@
+package gcp
+
+import (
+	"regexp"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+var defaultRoute = regexp.MustCompile(`^default-route-(r-)?[0-9a-f]{16}$`)
+
+func (c *client) routes() cloud.Kind {
+	s := c.compute
+	kind := cloud.Kind{Name: "route", Free: true}
+	kind.Permissions.Delete = []string{"compute.networks.updatePolicy"}
+	return declare(c, kind, api[compute.Route]{
+		gcloud:  "routes",
+		inHosts: true,
+		console: "networking/routes/details/{name}",
+		lists:   []lister[compute.Route]{pages[compute.Route](s.Routes.List)},
+		forms: map[level]form[compute.Route]{
+			global: {"routes", inProject(s.Routes.Get), inProject(s.Routes.Delete)},
+		},
+		describe: describeRoute,
+	})
+}
+
+func describeRoute(route *compute.Route, r *inventory.Resource) {
+	// Google makes these with the network, a subnet or a peering, and removes them likewise.
+	if route.NextHopNetwork != "" || route.NextHopPeering != "" || route.NextHopGateway != "" && defaultRoute.MatchString(route.Name) {
+		r.PartOf, r.Uses = r.Network, nil
+		return
+	}
+	marks.Route(r, route.Description)
+	r.Uses = append(r.Uses, route.NextHopIlb)
+	if r.Signature != "" {
+		setFact(r, factMembers, idsOf(route.NextHopInstance)...)
+	} else {
+		r.Needs = idsOf(route.NextHopInstance)
+		setFact(r, factTags, route.Tags...)
+	}
+}

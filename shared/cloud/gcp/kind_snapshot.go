@@ -1,0 +1,38 @@
+package gcp
+
+import (
+	"cmp"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) snapshots() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "snapshot", Class: inventory.Data, Independent: true}, api[compute.Snapshot]{
+		gcloud:  "snapshots",
+		console: "compute/snapshotsDetail/projects/{project}/global/snapshots/{name}",
+		lists:   []lister[compute.Snapshot]{pages[compute.Snapshot](s.Snapshots.List)},
+		forms: map[level]form[compute.Snapshot]{
+			global: {"snapshots", inProject(s.Snapshots.Get), inProject(s.Snapshots.Delete)},
+		},
+		describe: func(snapshot *compute.Snapshot, r *inventory.Resource) {
+			marks.Volume(r, snapshot.Description)
+			if snapshot.AutoCreated || snapshot.SourceSnapshotSchedulePolicy != "" {
+				r.Backup = "a snapshot schedule"
+			} else if strings.Contains(snapshot.Description, `"velero.io/backup"`) {
+				// Velero's tags do not fit in labels, so it writes them here.
+				r.Backup = "Velero"
+			}
+			r.Charges = gibibytes("gcp/snapshot/"+strings.ToLower(cmp.Or(snapshot.SnapshotType, "standard")), snapshot.StorageBytes)
+		},
+	})
+}
+
+func gibibytes(item string, bytes int64) []inventory.Charge {
+	return []inventory.Charge{{Item: item, Quantity: float64(bytes) / (1 << 30)}}
+}

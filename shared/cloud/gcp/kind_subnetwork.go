@@ -1,0 +1,20 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) subnetworks() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "subnetwork", Role: inventory.Network, Free: true}, api[compute.Subnetwork]{
+		gcloud:  "networks subnets",
+		console: "networking/subnetworks/details/{location}/{name}",
+		lists:   []lister[compute.Subnetwork]{pages[compute.Subnetwork](s.Subnetworks.AggregatedList)},
+		forms: map[level]form[compute.Subnetwork]{
+			regional: {"subnetworks", inLocation(s.Subnetworks.Get), inLocation(s.Subnetworks.Delete)},
+		},
+	})
+}

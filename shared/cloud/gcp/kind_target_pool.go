@@ -1,0 +1,25 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) targetPools() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "target-pool", Free: true}, api[compute.TargetPool]{
+		gcloud:   "target-pools",
+		balancer: true,
+		lists:    []lister[compute.TargetPool]{pages[compute.TargetPool](s.TargetPools.AggregatedList)},
+		forms: map[level]form[compute.TargetPool]{
+			regional: {"targetPools", inLocation(s.TargetPools.Get), inLocation(s.TargetPools.Delete)},
+		},
+		describe: func(pool *compute.TargetPool, r *inventory.Resource) {
+			r.Uses = append(pool.HealthChecks, pool.BackupPool)
+			// A pool goes on naming machines that are gone, so Link sorts them out.
+			setFact(r, factMembers, idsOf(pool.Instances...)...)
+		},
+	})
+}

@@ -1,0 +1,37 @@
+package gcp
+
+import (
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func (c *client) templates() cloud.Kind {
+	s := c.compute
+	return declare(c, cloud.Kind{Name: "instance-template", Free: true}, api[compute.InstanceTemplate]{
+		gcloud: "instance-templates",
+		lists:  []lister[compute.InstanceTemplate]{pages[compute.InstanceTemplate](s.InstanceTemplates.AggregatedList)},
+		forms: map[level]form[compute.InstanceTemplate]{
+			global:   {"instanceTemplates", inProject(s.InstanceTemplates.Get), inProject(s.InstanceTemplates.Delete)},
+			regional: {"instanceTemplates", inLocation(s.RegionInstanceTemplates.Get), inLocation(s.RegionInstanceTemplates.Delete)},
+		},
+		describe: describeTemplate,
+	})
+}
+
+// describeTemplate takes the labels that the template gives its machines as its own. It reads no metadata.
+func describeTemplate(template *compute.InstanceTemplate, r *inventory.Resource) {
+	p := template.Properties
+	if p == nil {
+		return
+	}
+	r.Tags = p.Labels
+	mark(r, template.Description)
+	describeMachine(r, p.Tags, p.NetworkInterfaces, p.ServiceAccounts)
+	for _, disk := range p.Disks {
+		if from := disk.InitializeParams; from != nil {
+			r.Needs = append(r.Needs, idsOf(from.SourceImage, from.SourceSnapshot)...)
+		}
+	}
+}

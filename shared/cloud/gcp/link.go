@@ -1,0 +1,168 @@
+package gcp
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// linker adds the facts that need more than one listing.
+type linker struct {
+	inv  *inventory.Inventory
+	byID map[string]*inventory.Resource
+	// living holds the IDs and the hashes of GKE's clusters.
+	living map[string]bool
+	// places gives the cluster ID for the hash of each GKE cluster met.
+	places map[string]string
+}
+
+func newLinker(inv *inventory.Inventory) *linker {
+	l := &linker{inv: inv, byID: make(map[string]*inventory.Resource, len(inv.Resources)), living: map[string]bool{}, places: map[string]string{}}
+	for i := range inv.Resources {
+		l.byID[inv.Resources[i].ID] = &inv.Resources[i]
+	}
+	for _, cluster := range inv.Clusters {
+		if !cluster.Witnessed {
+			l.living[cluster.ID], l.living[cluster.Life], l.places[cluster.Life] = true, true, cluster.ID
+		}
+	}
+	return l
+}
+
+func (c *client) link(ctx context.Context, q cloud.Query, inv *inventory.Inventory) error {
+	foldGroups(inv)
+	l := newLinker(inv)
+	l.inheritTemplates()
+	sharingErr := c.respectPeers(ctx, l, q)
+	l.placeClusters(q)
+	l.tieTokens()
+	l.suggestNames()
+	membersErr := c.readMembers(ctx, l)
+	l.linkMembers()
+	l.linkDisks()
+	l.linkNetworks()
+	l.linkBalancers()
+	l.linkRecords()
+	return errors.Join(sharingErr, membersErr)
+}
+
+// all yields the resources of the kinds, or with none every resource.
+func (l *linker) all(kinds ...string) iter.Seq[*inventory.Resource] {
+	return func(yield func(*inventory.Resource) bool) {
+		for i := range l.inv.Resources {
+			if r := &l.inv.Resources[i]; (len(kinds) == 0 || slices.Contains(kinds, r.Kind)) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// livingOwner returns the GKE cluster that has the resource and still exists, or nothing.
+func (l *linker) livingOwner(r *inventory.Resource) string {
+	for _, claim := range r.Claims {
+		if claim.Has(inventory.Managed) && claim.Life != "" && l.living[claim.Life] {
+			return claim.Cluster
+		}
+	}
+	return ""
+}
+
+// sample keeps the machines that exist. One node stands for all of a living cluster's, which share its fate.
+func (l *linker) sample(machines []string) []string {
+	var kept []string
+	seen := map[string]bool{}
+	for _, id := range machines {
+		machine := l.byID[id]
+		if machine == nil {
+			continue
+		}
+		key := l.livingOwner(machine)
+		if key == "" {
+			key = id
+		}
+		if !seen[key] {
+			seen[key], kept = true, append(kept, id)
+		}
+	}
+	return kept
+}
+
+// foldGroups makes one resource of a managed group and the plain group that stands for it.
+func foldGroups(inv *inventory.Inventory) {
+	managers := map[string]string{}
+	for i := range inv.Resources {
+		r := &inv.Resources[i]
+		for _, group := range fact(r, factGroup) {
+			managers[group], r.Aliases = r.ID, append(r.Aliases, group)
+		}
+	}
+	inv.Resources = slices.DeleteFunc(inv.Resources, func(r inventory.Resource) bool { return managers[r.ID] != "" })
+	for _, r := range inv.Resources {
+		for i, id := range r.Uses {
+			if manager := managers[id]; manager != "" {
+				r.Uses[i] = manager
+			}
+		}
+	}
+}
+
+// inheritTemplates gives a managed group, which takes no label, the markers of the machines that it makes.
+func (l *linker) inheritTemplates() {
+	for group := range l.all("managed-instance-group") {
+		for _, id := range fact(group, factTemplates) {
+			template := l.byID[id]
+			if template == nil {
+				continue
+			}
+			group.Network = template.Network
+			for _, claim := range template.Claims {
+				claim.Marker += " on its template"
+				group.Claims = append(group.Claims, claim)
+			}
+		}
+	}
+}
+
+// linkDisks shows which disks go with their machine.
+func (l *linker) linkDisks() {
+	for machine := range l.all("instance") {
+		for _, id := range slices.Concat(fact(machine, factBootDisk), fact(machine, factDataDisks)) {
+			disk := l.byID[id]
+			if disk == nil {
+				continue
+			}
+			if id == machine.Facts[factBootDisk] && disk.Signature == "" {
+				disk.PartOf = machine.ID
+			} else {
+				disk.Needs = append(disk.Needs, machine.ID)
+			}
+		}
+	}
+}
+
+// linkRecords lets the address in a public record decide: a successor of the same name reuses the record.
+func (l *linker) linkRecords() {
+	holders := map[string]string{}
+	for r := range l.all("address", "forwarding-rule") {
+		for _, alias := range r.Aliases {
+			if holders[alias] == "" || r.Kind == "forwarding-rule" {
+				holders[alias] = r.ID
+			}
+		}
+	}
+	for record := range l.all("dns-record") {
+		if record.Signature == "" {
+			continue
+		}
+		addresses := fact(record, factAddresses)
+		if len(addresses) == 1 && holders[addresses[0]] != "" {
+			record.Leads, record.Uses = []string{holders[addresses[0]]}, []string{holders[addresses[0]]}
+		} else {
+			record.Doubt = "its address is not one of this project's, so it may serve a successor elsewhere"
+		}
+	}
+}

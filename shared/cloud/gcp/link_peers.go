@@ -1,0 +1,163 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/api/compute/v1"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// peers is what lives in the other projects that share a host project's networks.
+type peers struct {
+	// clusters gives, for a GKE cluster's hash or another cluster's ID, something that shows its life.
+	clusters map[string]string
+	// users gives one user for each reach, and with no selector for each subnet too.
+	users map[reach]string
+	// unread is why some of them could not be seen.
+	unread error
+}
+
+// respectPeers keeps a Shared VPC's rules, routes and networks for the clusters of other projects,
+// which look dead from here. The scope itself may be the host.
+func (c *client) respectPeers(ctx context.Context, l *linker, q cloud.Query) error {
+	hosts := c.hosts
+	if c.isHost {
+		hosts = append([]string{c.project}, hosts...)
+	}
+	if len(hosts) == 0 {
+		return nil
+	}
+	own := map[string]bool{}
+	for hash := range l.living {
+		own[hash] = true
+	}
+	for r := range l.all() {
+		if !isShareable(r) {
+			for _, claim := range r.Claims {
+				own[cmp.Or(claim.Life, claim.Cluster)] = true
+			}
+		}
+	}
+	for _, host := range hosts {
+		p := c.readPeers(ctx, host)
+		for r := range l.all() {
+			if !isShareable(r) || !strings.HasPrefix(r.ID, "projects/"+host+"/") || !isMarked(r) || p.yield(r) {
+				continue
+			}
+			// No other project has a GKE cluster with the hash of one of ours.
+			certain := slices.ContainsFunc(r.Claims, func(claim inventory.Claim) bool { return claim.Life != "" && own[claim.Life] })
+			likely := slices.ContainsFunc(r.Claims, func(claim inventory.Claim) bool { return own[claim.Cluster] })
+			switch {
+			case certain:
+			case p.unread != nil:
+				r.Doubt = fmt.Sprintf("its cluster may live in another project of the Shared VPC (%v)", p.unread)
+			case host != c.project && q.Cluster == "" && !likely:
+				r.Doubt = "it is in the Shared VPC host project, and nothing shows that its cluster ran in " + c.project
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func isShareable(r *inventory.Resource) bool {
+	return slices.Contains([]string{"firewall-rule", "route", "router", "subnetwork", "network", "dns-zone"}, r.Kind)
+}
+
+// yield records what other projects need of the resource. One that bears the mark of a cluster living
+// there is no cluster's of ours, so it loses its markers, and yield reports true.
+func (p *peers) yield(r *inventory.Resource) bool {
+	reaches := []reach{{r.ID, ""}}
+	if r.Kind == "firewall-rule" {
+		reaches = aimsOf(r)
+	}
+	for _, key := range reaches {
+		r.NeededBy = append(r.NeededBy, idsOf(p.users[key])...)
+	}
+	for _, claim := range r.Claims {
+		if sign := p.clusters[cmp.Or(claim.Life, claim.Cluster)]; sign != "" {
+			r.Claims, r.Signature, r.Leads, r.Tokens = nil, "", nil, nil
+			r.NeededBy = append(r.NeededBy, sign)
+			return true
+		}
+	}
+	// A node's route may name no cluster at all.
+	for _, machine := range fact(r, factMembers) {
+		if p.users[reach{machine, ""}] != "" {
+			r.Signature, r.Leads, r.Tokens = "", nil, nil
+			return true
+		}
+	}
+	return false
+}
+
+func (c *client) readPeers(ctx context.Context, host string) *peers {
+	p := &peers{clusters: map[string]string{}, users: map[reach]string{}}
+	projects := []string{host}
+	err := c.compute.Projects.GetXpnResources(host).Pages(ctx, func(page *compute.ProjectsGetXpnResources) error {
+		for _, resource := range page.Resources {
+			projects = append(projects, resource.Id)
+		}
+		return nil
+	})
+	projects = slices.DeleteFunc(projects, func(project string) bool { return project == c.project || project == c.number })
+	pulses := make([]cloud.Pulse, len(projects))
+	errs := make([]error, len(projects))
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	for i, project := range projects {
+		group.Go(func() error {
+			pulses[i], errs[i] = c.peer(ctx, project)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	p.unread = elsewhere(host, err)
+	for i, project := range projects {
+		p.unread = cmp.Or(p.unread, elsewhere(project, errs[i]))
+		p.add(project, pulses[i])
+	}
+	return p
+}
+
+// peer reads another project's machines, templates and GKE clusters.
+func (c *client) peer(ctx context.Context, project string) (cloud.Pulse, error) {
+	other := &client{project: project, compute: c.compute, container: c.container}
+	if err := other.verify(ctx); err != nil {
+		return cloud.Pulse{}, err
+	}
+	instances, instancesErr := other.instances().List(ctx, cloud.Query{})
+	templates, templatesErr := other.templates().List(ctx, cloud.Query{})
+	clusters, clustersErr := other.clusters(ctx, project)
+	errs := slices.DeleteFunc([]error{instancesErr, templatesErr, clustersErr}, func(err error) bool { return gapi.Classify(err) == cloud.Absent })
+	return cloud.Pulse{Machines: append(instances, templates...), Clusters: clusters}, errors.Join(errs...)
+}
+
+func (p *peers) add(project string, pulse cloud.Pulse) {
+	for _, cluster := range pulse.Clusters {
+		id := "projects/" + project + "/locations/" + strings.Replace(cluster.ID, "/", "/clusters/", 1)
+		p.clusters[cluster.Life] = id
+		for _, used := range cluster.Uses {
+			p.users[reach{used, ""}] = id
+		}
+	}
+	for _, machine := range pulse.Machines {
+		for _, claim := range machine.Claims {
+			p.clusters[cmp.Or(claim.Life, claim.Cluster)] = machine.ID
+		}
+		for _, used := range append(machine.Uses, machine.ID) {
+			p.users[reach{used, ""}] = machine.ID
+		}
+		for _, key := range reachesOf(&machine) {
+			p.users[key] = machine.ID
+		}
+	}
+}

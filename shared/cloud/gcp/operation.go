@@ -1,0 +1,65 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/googleapis/gax-go/v2"
+	"google.golang.org/api/compute/v1"
+	"google.golang.org/api/googleapi"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+)
+
+// operationLimit ends the wait for an operation that never finishes.
+const operationLimit = 20 * time.Minute
+
+// await returns once the operation has finished. One that finished with an error is a failure.
+func (c *client) await(ctx context.Context, at ref, operation *compute.Operation) error {
+	at.name = operation.Name
+	wait := map[level]method[compute.Operation]{
+		global:   inProject(c.compute.GlobalOperations.Wait),
+		regional: inLocation(c.compute.RegionOperations.Wait),
+		zonal:    inLocation(c.compute.ZoneOperations.Wait),
+	}[at.level]
+	if operation.Status != "DONE" {
+		err := poll(ctx, func(ctx context.Context) (done bool, err error) {
+			operation, err = wait(ctx, at)
+			return err == nil && operation.Status == "DONE", err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if operation.Error == nil {
+		return nil
+	}
+	refusal := &googleapi.Error{Code: int(operation.HttpErrorStatusCode), Message: operation.HttpErrorMessage}
+	for _, item := range operation.Error.Errors {
+		refusal.Message = item.Message
+		refusal.Errors = append(refusal.Errors, googleapi.ErrorItem{Reason: item.Code, Message: item.Message})
+	}
+	return refusal
+}
+
+// poll asks until an operation is done.
+func poll(ctx context.Context, ask func(context.Context) (bool, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, operationLimit)
+	defer cancel()
+	backoff := gax.Backoff{Initial: 250 * time.Millisecond, Max: 10 * time.Second, Multiplier: 2}
+	for {
+		done, err := ask(ctx)
+		if gapi.Classify(err) == cloud.Gone {
+			// It is the operation that was not found, which says nothing of the resource.
+			return fmt.Errorf("%w: the operation was lost: %s", cloud.Transient, gapi.Brief(err).Error())
+		}
+		if err != nil || done {
+			return err
+		}
+		if err := gax.Sleep(ctx, backoff.Pause()); err != nil {
+			return err
+		}
+	}
+}
