@@ -37,7 +37,7 @@ func describeCluster(project string, gke *container.Cluster) inventory.Cluster {
 	cluster := inventory.Cluster{
 		ID: marks.GKE(gke.Location, gke.Name), Life: hash, Aliases: []string{gke.Name, marks.Unplaced(gke.Name, hash)},
 		Source: "GKE", Status: gke.Status, Deleting: gke.Status == "STOPPING", Created: timeOf(gke.CreateTime), Tags: gke.ResourceLabels,
-		Tokens: []string{marks.TagToken(marks.Unplaced(gke.Name, hash) + "-node")},
+		Tokens: []string{marks.TagToken(marks.GKENodeTag(gke.Name, hash))},
 	}
 	config := cmp.Or(gke.NetworkConfig, &container.NetworkConfig{})
 	cluster.Network = networkID(project, cmp.Or(config.Network, gke.Network))
@@ -77,10 +77,8 @@ func (c *client) pulse(ctx context.Context, q cloud.Query) (cloud.Pulse, error) 
 	_ = group.Wait()
 	clusters, err := c.clusters(ctx, c.project)
 	// With GKE switched off, only a cluster that could be GKE's is in doubt.
-	if location, name := marks.GKEName(q.Cluster); gapi.Classify(err) == cloud.Absent && location == "" && name == q.Cluster {
+	if _, name := marks.GKEName(q.Cluster); gapi.Classify(err) == cloud.Absent && name == q.Cluster {
 		err = nil
-	} else if gapi.Classify(err) == cloud.Absent {
-		err = errors.New(err.Error())
 	}
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return cloud.Pulse{}, err

@@ -158,6 +158,9 @@ func (a api[T]) reread(ctx context.Context, r inventory.Resource) (inventory.Res
 		return r, gapi.Brief(err)
 	}
 	fresh := a.resource(r.Kind, item)
+	if fresh.UID == r.UID && fresh.Facts[factTags] != r.Facts[factTags] {
+		return r, fmt.Errorf("%w: its network tags changed after it was listed", cloud.Protected)
+	}
 	if a.holders != nil {
 		a.holders(item, &fresh)
 	}

@@ -31,11 +31,11 @@ func describeFirewallRule(rule *compute.Firewall, r *inventory.Resource) {
 	setFact(r, factTags, rule.TargetTags...)
 	setFact(r, factAccounts, rule.TargetServiceAccounts...)
 	if r.Signature != "" {
+		r.Claims = append(r.Claims, marks.Aimed(r.Signature, rule.TargetTags)...)
 		for _, tag := range rule.TargetTags {
 			r.Leads = append(r.Leads, marks.TagToken(tag))
 		}
-	}
-	if isMarked(r) {
+	} else if len(r.Claims) > 0 {
 		useTags(r, rule.TargetTags)
 	}
 }

@@ -26,7 +26,7 @@ func newLinker(inv *inventory.Inventory) *linker {
 		l.byID[inv.Resources[i].ID] = &inv.Resources[i]
 	}
 	for _, cluster := range inv.Clusters {
-		if !cluster.Witnessed {
+		if !cluster.Witnessed && cluster.Life != "" {
 			l.living[cluster.ID], l.living[cluster.Life], l.places[cluster.Life] = true, true, cluster.ID
 		}
 	}

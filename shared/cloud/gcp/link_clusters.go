@@ -94,10 +94,7 @@ func (l *linker) tieTokens() {
 	tieTag := func(tag string) bool {
 		claim, ok := marks.NodeTag(tag)
 		if ok {
-			id := claim.Cluster
-			if claim.Life != "" {
-				id = cmp.Or(l.places[claim.Life], id)
-			}
+			id := cmp.Or(l.places[claim.Life], claim.Cluster)
 			ties[inventory.Tie{Token: marks.TagToken(tag), Cluster: id, Life: claim.Life, Why: tag + " is a node tag of " + id}] = true
 		}
 		return ok

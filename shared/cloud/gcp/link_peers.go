@@ -13,6 +13,7 @@ import (
 
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
@@ -145,6 +146,8 @@ func (p *peers) add(project string, pulse cloud.Pulse) {
 	for _, cluster := range pulse.Clusters {
 		id := "projects/" + project + "/locations/" + strings.Replace(cluster.ID, "/", "/clusters/", 1)
 		p.clusters[cluster.Life] = id
+		_, name := marks.GKEName(cluster.ID)
+		p.users[reach{cluster.Network, marks.GKENodeTag(name, cluster.Life)}] = id
 		for _, used := range cluster.Uses {
 			p.users[reach{used, ""}] = id
 		}

@@ -36,6 +36,9 @@ func Unplaced(name, hash string) string {
 	return "gke-" + name + "-" + hash
 }
 
+// GKENodeTag returns the network tag of a GKE cluster's nodes.
+func GKENodeTag(name, hash string) string { return Unplaced(name, hash) + "-node" }
+
 // GKEName takes either form of ID apart. What the ID does not hold is empty.
 func GKEName(id string) (location, name string) {
 	if location, name, ok := strings.Cut(id, "/"); ok {

@@ -37,6 +37,23 @@ func NodeTag(tag string) (inventory.Claim, bool) {
 	return c, clusterid.Usable(c.Cluster)
 }
 
+// Aimed returns the claim of a controller's firewall rule whose target tags are all one cluster's node
+// tags. As a claim it also tells what sort of cluster that was, when the rule is all that is left of it.
+func Aimed(signature string, targetTags []string) []inventory.Claim {
+	var aimed []inventory.Claim
+	for _, tag := range targetTags {
+		c, ok := NodeTag(tag)
+		if !ok || len(aimed) > 0 && c.Cluster != aimed[0].Cluster {
+			return nil
+		}
+		if len(aimed) == 0 || c.Has(inventory.ControlPlane) {
+			c.Relation, c.Marker = inventory.Owned, signature+", and aimed only at the node tags "+strings.Join(targetTags, ", ")
+			aimed = []inventory.Claim{c}
+		}
+	}
+	return aimed
+}
+
 // ClusterAPITags are the network tags that Cluster API gives a cluster's machines. They have no
 // shape of their own, so they mean something only for a cluster that is known otherwise.
 func ClusterAPITags(id string) []string { return []string{id, id + "-control-plane", id + "-node"} }

@@ -1,0 +1,69 @@
+package hosting
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+
+	pubsub "cloud.google.com/go/pubsub/v2/apiv1"
+	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
+	"google.golang.org/api/option"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/flotsam/flotsam/internal/version"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
+	"github.com/flotsam/flotsam/shared/notify"
+)
+
+// maxMessageBytes stays under Pub/Sub's 10 MB even in base64.
+const maxMessageBytes = 7_000_000
+
+var topicName = regexp.MustCompile(`^projects/[^/]+/topics/[^/]+$`)
+
+// topic publishes each notice as a CloudEvent. It connects for each, since notices are few and
+// a function's processor stops between requests.
+type topic string
+
+func openTopic(_ context.Context, name string) (notify.Sender, error) {
+	if !topicName.MatchString(name) {
+		return nil, fmt.Errorf("%q is not of the form projects/P/topics/T", name)
+	}
+	return topic(name), nil
+}
+
+func (t topic) Send(ctx context.Context, notice notify.Notice) error {
+	event, err := notify.Event(notice, maxMessageBytes)
+	if err != nil {
+		return err
+	}
+	client, err := dialPubSub(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	message := &pubsubpb.PubsubMessage{Data: event, Attributes: map[string]string{
+		"content-type": "application/cloudevents+json", "id": notice.ID, "subject": notify.Subject(notice),
+	}}
+	if _, err := client.Publish(ctx, &pubsubpb.PublishRequest{Topic: string(t), Messages: []*pubsubpb.PubsubMessage{message}}); err != nil {
+		return fmt.Errorf("publishing to %s: %w", t, err)
+	}
+	return nil
+}
+
+func dialPubSub(ctx context.Context) (*pubsub.TopicAdminClient, error) {
+	agent, quiet := option.WithUserAgent(version.UserAgent()), option.WithTelemetryDisabled()
+	if emulator := os.Getenv("PUBSUB_EMULATOR_HOST"); emulator != "" {
+		return pubsub.NewTopicAdminClient(ctx, agent, quiet, option.WithEndpoint(emulator), option.WithoutAuthentication(),
+			option.WithGRPCDialOption(grpc.WithTransportCredentials(insecure.NewCredentials())))
+	}
+	session, err := gapi.Open(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	if session.Endpoint != "" {
+		return pubsub.NewTopicAdminRESTClient(ctx, session.Options("")...)
+	}
+	return pubsub.NewTopicAdminClient(ctx, agent, quiet, session.Credentials)
+}
