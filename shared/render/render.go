@@ -8,6 +8,7 @@ import (
 
 	"github.com/flotsam/flotsam/internal/phrase"
 	"github.com/flotsam/flotsam/internal/sheet"
+	"github.com/flotsam/flotsam/shared/render/internal/page"
 	"github.com/flotsam/flotsam/shared/report"
 )
 
@@ -27,6 +28,8 @@ func Write(w io.Writer, format string, r *report.Report) error {
 		return sheet.Write(w, r)
 	case "markdown":
 		return writeMarkdown(w, r)
+	case "html":
+		return page.Write(w, r)
 	}
 	return fmt.Errorf("unknown output format %q: use one of %s", format, strings.Join(Formats, ", "))
 }

@@ -1,0 +1,132 @@
+// Package page writes a report as one HTML page that needs no network.
+package page
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/flotsam/flotsam/internal/phrase"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+var (
+	//go:embed page.html
+	layout string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// clustersInView is how many clusters show before the rest fold away.
+const clustersInView = 6
+
+type view struct {
+	*report.Report
+	Policy   string
+	Style    template.CSS
+	Script   template.JS
+	Charts   []chart
+	Graphs   []graph
+	Shown    []*report.Cluster
+	Folded   []*report.Cluster
+	NotDead  []*report.Cluster
+	Findings []row
+}
+
+// row is a finding as the page's script reads it. The script draws only the rows in view.
+type row struct {
+	report.Finding
+	Cluster string        `json:"cluster"`
+	Scope   string        `json:"scope"`
+	Bucket  phrase.Bucket `json:"bucket"`
+	Status  string        `json:"status"`
+}
+
+// Write writes the page.
+func Write(w io.Writer, r *report.Report) error {
+	page, err := template.New("page").Funcs(template.FuncMap{
+		"line": phrase.Line, "number": phrase.Number, "count": phrase.Count, "money": phrase.Money, "cost": phrase.Cost,
+		"time": phrase.Time, "headline": phrase.Headline, "scopes": phrase.Scopes, "prices": phrase.Prices, "gaps": phrase.Gaps,
+		"buckets": phrase.Buckets, "state": phrase.State, "deletion": phrase.Deletion, "alias": phrase.Alias,
+		"schedule":  func(c *report.Cluster) string { return phrase.Schedule(c, r.Generated) },
+		"simulated": func() string { return phrase.Simulated },
+	}).Parse(layout)
+	if err != nil {
+		return err
+	}
+	v := view{
+		Report: r, Style: template.CSS(style), Script: template.JS(script),
+		Policy:   "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + hash(style) + "; script-src " + hash(script),
+		Findings: rows(r), Graphs: graphs(r),
+	}
+	v.Charts = charts(v.Findings)
+	for i := range r.Clusters {
+		c := &r.Clusters[i]
+		if i < clustersInView {
+			v.Shown = append(v.Shown, c)
+		} else {
+			v.Folded = append(v.Folded, c)
+		}
+		if c.State != report.Dead && (r.Command != "audit" || c.Overdue) {
+			v.NotDead = append(v.NotDead, c)
+		}
+	}
+	return page.Execute(w, v)
+}
+
+func hash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func rows(r *report.Report) []row {
+	all := []row{}
+	add := func(groups []phrase.Group, cluster, scope string) {
+		for _, group := range groups {
+			for _, f := range group.Rows {
+				all = append(all, row{visible(*f.Finding), phrase.Line(cluster), phrase.Line(scope), group.Bucket, phrase.Status(f.Finding)})
+			}
+		}
+	}
+	for i := range r.Clusters {
+		c := &r.Clusters[i]
+		add(phrase.Groups(c), c.ID, c.Scope.String())
+	}
+	for _, group := range phrase.Strays(r) {
+		add([]phrase.Group{group}, "", group.Title)
+	}
+	return all
+}
+
+// visible copies a finding with its invisible characters spelled out, so that no name can pose as another.
+func visible(f report.Finding) report.Finding {
+	f.Name, f.Console = phrase.Alias(f.ID, f.Name), phrase.Link(f.Console)
+	if f.Outcome == report.Deleted {
+		f.Console, f.Command, f.Warning = "", "", ""
+	}
+	f.Evidence, f.Chain = slices.Clone(f.Evidence), slices.Clone(f.Chain)
+	texts := []*string{&f.ID, &f.Kind, &f.Name, &f.Location, &f.PartOf, &f.Reason, &f.Next, &f.NextCommand, &f.Warning, &f.Command}
+	for i := range f.Evidence {
+		texts = append(texts, &f.Evidence[i])
+	}
+	for i := range f.Chain {
+		link := &f.Chain[i]
+		link.Name = phrase.Alias(link.ID, link.Name)
+		texts = append(texts, &link.ID, &link.What, &link.Name, &link.Why)
+	}
+	for _, text := range texts {
+		*text = phrase.Line(*text)
+	}
+	tags := make(map[string]string, len(f.Tags))
+	for _, key := range slices.Sorted(maps.Keys(f.Tags)) {
+		tags[phrase.Line(key)] = phrase.Line(f.Tags[key])
+	}
+	f.Tags = tags
+	return f
+}
