@@ -1,0 +1,31 @@
+package explain
+
+// These tables map each cloud's own word for a type to the kind that lists all of that type.
+// An empty kind marks a type that is recognised in text, but whose absence proves nothing.
+
+var awsIDs = map[string]string{
+	"vpc": "vpc", "subnet": "subnet", "sg": "security-group", "eni": "network-interface", "i": "instance",
+	"vol": "volume", "snap": "snapshot", "nat": "nat-gateway", "igw": "internet-gateway", "rtb": "route-table",
+}
+
+var awsARNs = map[string]string{}
+
+var gcpCollections = map[string]string{}
+
+var azureTypes = map[string]string{}
+
+var openStackPaths = map[string]string{
+	"networks": "network", "subnets": "subnet", "ports": "port", "routers": "router", "trunks": "trunk",
+	"floatingips": "floating-ip", "security-groups": "security-group", "loadbalancers": "load-balancer",
+	"listeners": "listener", "pools": "pool", "servers": "server", "os-server-groups": "server-group",
+	"volumes": "volume", "snapshots": "snapshot", "shares": "share", "share-networks": "share-network",
+	"security-group-rules": "", "images": "",
+}
+
+// openStackNouns are the words that OpenStack's messages put before a UUID.
+var openStackNouns = map[string]string{
+	"network": "networks", "subnet": "subnets", "port": "ports", "router": "routers", "trunk": "trunks",
+	"ip": "floatingips", "balancer": "loadbalancers", "loadbalancer": "loadbalancers", "server": "servers",
+	"instance": "servers", "volume": "volumes", "snapshot": "snapshots", "share": "shares",
+	"group": "", "resource": "",
+}
