@@ -180,8 +180,8 @@ func idIn(answer Fields) string { return inner(answer)["id"].(string) }
 
 func firstID(answer Fields, key string) string { return idIn(answer[key].([]any)[0].(Fields)) }
 
-// clearEnvironment keeps a developer's own OpenStack login out of a test.
-func clearEnvironment(t testing.TB) {
+// ClearEnvironment keeps a developer's own OpenStack login out of a test.
+func ClearEnvironment(t testing.TB) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OS_") {
 			t.Setenv(name, "")

@@ -20,6 +20,7 @@ type Project struct {
 	t        testing.TB
 	rig      *Rig
 	token    string
+	user     string
 }
 
 // Project creates an empty project whose user is a plain member.
@@ -29,7 +30,7 @@ func (r *Rig) Project(t testing.TB) *Project {
 	id := idIn(r.keystone(t, "POST", "projects", Fields{"project": Fields{"name": name, "domain_id": "default"}}))
 	user := idIn(r.keystone(t, "POST", "users", Fields{"user": Fields{"name": name, "domain_id": "default", "password": r.Password}}))
 	r.keystone(t, "PUT", "projects/"+id+"/users/"+user+"/roles/"+r.member, nil)
-	return &Project{ID: id, Name: name, t: t, rig: r, token: r.login(t, name)}
+	return &Project{ID: id, Name: name, t: t, rig: r, token: r.login(t, name), user: user}
 }
 
 // Admin returns the operator's project, whose user sees every project's resources.
@@ -50,10 +51,18 @@ func (p *Project) Use() []string {
 	if err := os.WriteFile(path, text, 0o600); err != nil {
 		p.t.Fatal(err)
 	}
-	clearEnvironment(p.t)
+	ClearEnvironment(p.t)
 	p.t.Setenv("OS_CLIENT_CONFIG_FILE", path)
 	p.t.Setenv("OS_CLOUD", p.Name)
 	return []string{"OS_CLIENT_CONFIG_FILE=" + path, "OS_CLOUD=" + p.Name}
+}
+
+// ApplicationCredential creates one for the project's user.
+func (p *Project) ApplicationCredential() (id, secret string) {
+	p.t.Helper()
+	url := p.rig.AuthURL + "/users/" + p.user + "/application_credentials"
+	made := inner(p.rig.must(p.t, p.token, "POST", url, Fields{"application_credential": Fields{"name": "flotsam"}}))
+	return made["id"].(string), made["secret"].(string)
 }
 
 // url finds the service from the path: "lbaas/..." is Octavia's, "volumes" and "snapshots" Cinder's, the rest Neutron's.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flotsam/flotsam/internal/shell"
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
@@ -143,6 +144,17 @@ func (x index) linkRouters() {
 		if rt := x.find(kindRouter, entry.Within); rt != nil {
 			rt.Facts[factInterfaces] = strings.TrimSpace(rt.Facts[factInterfaces] + " " + entry.ID)
 		}
+	}
+	for _, rt := range x.byKind[kindRouter] {
+		// By hand, too, a router must be emptied first.
+		var steps []string
+		if rt.Facts[factRoutes] != "" {
+			steps = append(steps, shell.Join("openstack", "router", "set", "--no-route", rt.ID))
+		}
+		for _, entry := range inRouter[rt.ID] {
+			steps = append(steps, removeInterfaceCommand(*entry))
+		}
+		rt.Command = strings.Join(append(steps, command("router delete")(*rt)), "; ")
 	}
 	for _, r := range x.byKind[kindRoute] {
 		hop, _ := netip.ParseAddr(r.Facts[factNextHop])

@@ -56,10 +56,12 @@ func (c *client) routerInterfaceKind() cloud.Kind {
 			}
 			return c.removeInterface(ctx, p)
 		},
-		Command: func(r inventory.Resource) string {
-			return shell.Join("openstack", "router", "remove", "port", r.Within, r.ID)
-		},
+		Command: removeInterfaceCommand,
 	}
+}
+
+func removeInterfaceCommand(r inventory.Resource) string {
+	return shell.Join("openstack", "router", "remove", "port", r.Within, r.ID)
 }
 
 func (c *client) removeInterface(ctx context.Context, p port) error {
