@@ -1,0 +1,174 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/efs"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// client holds the SDK clients of one account and region.
+type client struct {
+	cfg       aws.Config
+	account   string
+	region    string
+	partition string
+	// ownRole names the role that Flotsam runs as, if any.
+	ownRole         string
+	namesakeRegions []string
+
+	ec2     *ec2.Client
+	scaling *autoscaling.Client
+	elb     *elb.Client
+	elbv2   *elbv2.Client
+	eks     *eks.Client
+	efs     *efs.Client
+	iam     *iam.Client
+	dns     *route53.Client
+	s3      *s3.Client
+	logs    *cloudwatchlogs.Client
+	sqs     *sqs.Client
+	stacks  *cloudformation.Client
+}
+
+// Connect proves the credentials and returns the provider of their account in the scope's region.
+func Connect(ctx context.Context, scope config.Scope) (*cloud.Provider, error) {
+	cfg, err := LoadConfig(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return connect(ctx, cfg, scope)
+}
+
+func connect(ctx context.Context, cfg aws.Config, scope config.Scope) (*cloud.Provider, error) {
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return nil, credentialsError(scope, err)
+	}
+	caller, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
+	if err != nil {
+		return nil, fmt.Errorf("checking the AWS credentials: %w", err)
+	}
+	account := text(caller.Account)
+	if account == "" || scope.Account != "" && scope.Account != account {
+		return nil, fmt.Errorf("the AWS credentials are for account %q, not %q", account, scope.Account)
+	}
+	c := newClient(cfg, account)
+	c.namesakeRegions = scope.NamesakeRegions
+	provider := &cloud.Provider{
+		Scope:    inventory.Scope{Cloud: inventory.AWS, Account: account, Region: cfg.Region},
+		Identity: text(caller.Arn),
+		Kinds:    c.kinds(),
+		Clusters: c.clusters, Link: c.link, Pulse: c.pulse, Elsewhere: c.elsewhere, Classify: classify,
+	}
+	if _, session, assumed := strings.Cut(provider.Identity, ":assumed-role/"); assumed {
+		c.ownRole, _, _ = strings.Cut(session, "/")
+		provider.Self = []string{c.iamARN("role/" + c.ownRole)}
+	}
+	return provider, nil
+}
+
+func credentialsError(scope config.Scope, err error) error {
+	failed, called := errors.AsType[*smithy.OperationError](err)
+	switch {
+	case strings.Contains(err.Error(), "no EC2 IMDS role found"):
+		// The instance's role is the last place that the SDK looks, and its error has no type.
+		return errors.New("no AWS credentials were found: set AWS_PROFILE or AWS_ACCESS_KEY_ID, or run `aws sso login`")
+	case called && failed.Operation() == "AssumeRole" && scope.Role != "":
+		return fmt.Errorf("assuming the role %q in account %s: %w", scope.Role, scope.Account, failed.Err)
+	}
+	return fmt.Errorf("getting AWS credentials: %w", err)
+}
+
+func newClient(cfg aws.Config, account string) *client {
+	return &client{
+		cfg: cfg, account: account, region: cfg.Region, partition: Partition(cfg.Region),
+		ec2:     ec2.NewFromConfig(cfg),
+		scaling: autoscaling.NewFromConfig(cfg),
+		elb:     elb.NewFromConfig(cfg),
+		elbv2:   elbv2.NewFromConfig(cfg),
+		eks:     eks.NewFromConfig(cfg),
+		efs:     efs.NewFromConfig(cfg),
+		iam:     iam.NewFromConfig(cfg),
+		dns:     route53.NewFromConfig(cfg),
+		s3:      s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil }),
+		logs:    cloudwatchlogs.NewFromConfig(cfg),
+		sqs:     sqs.NewFromConfig(cfg),
+		stacks:  cloudformation.NewFromConfig(cfg),
+	}
+}
+
+// Kinds declares every kind, for generators. With no connection, none can list or delete.
+func Kinds() []cloud.Kind { return (&client{}).kinds() }
+
+func (c *client) kinds() []cloud.Kind {
+	return []cloud.Kind{
+		c.scalingGroup(),
+		c.instance(),
+		c.launchTemplate(),
+		c.keyPair(),
+		c.classicBalancer(),
+		c.balancer(),
+		c.targetGroup(),
+		c.endpointService(),
+		c.endpointConnection(),
+		c.endpoint(),
+		c.networkInterface(),
+		c.securityGroup(),
+		c.groupRule(),
+		c.volume(),
+		c.snapshot(),
+		c.image(),
+		c.fileSystem(),
+		c.mountTarget(),
+		c.accessPoint(),
+		c.natGateway(),
+		c.address(),
+		c.internetGateway(),
+		c.egressGateway(),
+		c.routeTable(),
+		c.subnet(),
+		c.vpc(),
+		c.dhcpOptions(),
+		c.hostedZone(),
+		c.record(),
+		c.role(),
+		c.instanceProfile(),
+		c.oidcProvider(),
+		c.bucket(),
+		c.logGroup(),
+		c.queue(),
+		c.stack(),
+		c.peering(),
+		c.transitAttachment(),
+		c.vpnGateway(),
+		c.networkACL(),
+	}
+}
+
+// BasePermissions are what the questions about a cluster's life need, beyond the kinds' own.
+func BasePermissions() cloud.Permissions {
+	return cloud.Permissions{Read: []string{
+		"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeInstances", "ec2:DescribeRegions",
+		"eks:DescribeCluster", "eks:ListClusters",
+	}}
+}

@@ -1,0 +1,65 @@
+package aws
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+)
+
+func classify(err error) cloud.Fault {
+	if fault, ok := errors.AsType[cloud.Fault](err); ok {
+		return fault
+	}
+	code := codeOf(err)
+	switch code {
+	case "DependencyViolation", "ResourceInUse", "ResourceInUseException", "VolumeInUse", "FileSystemInUse",
+		"ScalingActivityInProgress", "DeleteConflict", "HostedZoneNotEmpty", "BucketNotEmpty",
+		"ExistingVpcEndpointConnections", "IncorrectState":
+		return cloud.InUse
+	case "OperationNotPermitted", "UnmodifiableEntity", "CannotDelete", "SnapshotLocked":
+		return cloud.Protected
+	case "UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "AuthFailure", "OptInRequired",
+		"ExpiredToken", "ExpiredTokenException", "InvalidClientTokenId", "UnrecognizedClientException":
+		return cloud.Denied
+	case "NoSuchEntity", "NoSuchBucket", "NoSuchHostedZone", "InvalidAMIID.Unavailable",
+		"QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue":
+		return cloud.Gone
+	case "NotFound":
+		// The SDK makes this code up for a bare 404, which may be a proxy's.
+		return cloud.Unknown
+	case "ConcurrentModification", "OperationAborted", "OperationAbortedException", "ResourceContention":
+		return cloud.Transient
+	}
+	_, throttled := retry.DefaultThrottleErrorCodes[code]
+	switch {
+	case throttled:
+		return cloud.Throttled
+	case strings.HasSuffix(code, "NotFound"), strings.HasSuffix(code, "NotFoundException"):
+		return cloud.Gone
+	case strings.HasSuffix(code, ".InUse"):
+		return cloud.InUse
+	case retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
+		return cloud.Transient
+	}
+	return cloud.Unknown
+}
+
+func codeOf(err error) string {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return refusal.ErrorCode()
+	}
+	return ""
+}
+
+// meaning gives a fault to a vague code whose sense is clear from the call that got it.
+func meaning(err error, code string, fault cloud.Fault) error {
+	if codeOf(err) == code {
+		return fmt.Errorf("%w: %w", fault, err)
+	}
+	return err
+}

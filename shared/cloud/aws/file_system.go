@@ -1,0 +1,137 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/efs"
+	efstypes "github.com/aws/aws-sdk-go-v2/service/efs/types"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	kindFileSystem = "file-system"
+	// factParts lists what deleting the resource removes first, as the plan shows it.
+	factParts = "parts"
+)
+
+func (c *client) fileSystem() cloud.Kind {
+	return declare(cloud.Kind{
+		Name: kindFileSystem, Class: inventory.Data, Drains: true, AlwaysReread: true,
+		Permissions: allow("elasticfilesystem:DescribeFileSystems", "elasticfilesystem:DeleteFileSystem"),
+		Delete:      c.deleteFileSystem,
+		Command:     c.command("efs delete-file-system --file-system-id"),
+		Console:     c.console("efs", "/file-systems/"),
+	}, c.readFileSystems)
+}
+
+func efsTags(tags []efstypes.Tag) map[string]string {
+	return tagMap(tags, func(t efstypes.Tag) (_, _ *string) { return t.Key, t.Value })
+}
+
+// readFileSystems gives file systems with their mount targets and access points.
+func (c *client) readFileSystems(ctx context.Context, id string) ([]inventory.Resource, error) {
+	var systems []efstypes.FileSystemDescription
+	input := &efs.DescribeFileSystemsInput{FileSystemId: optional(id)}
+	err := pages(ctx, efs.NewDescribeFileSystemsPaginator(c.efs, input), func(page *efs.DescribeFileSystemsOutput) {
+		systems = append(systems, page.FileSystems...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return gather(systems, func(system efstypes.FileSystemDescription) ([]inventory.Resource, error) {
+		if system.LifeCycleState == efstypes.LifeCycleStateDeleted {
+			return nil, nil
+		}
+		r := fileSystemOf(system)
+		targets, err := c.readMountTargets(ctx, r.ID)
+		if err != nil {
+			return nil, err
+		}
+		points, err := c.readAccessPoints(ctx, r.ID)
+		for _, part := range slices.Concat(targets, points) {
+			if part.PartOf == r.ID || part.Within == r.ID {
+				setFact(&r, factParts, part.ID)
+			}
+		}
+		return slices.Concat(one(r), targets, points), err
+	})
+}
+
+func fileSystemOf(system efstypes.FileSystemDescription) inventory.Resource {
+	r := newResource(kindFileSystem, text(system.FileSystemId), efsTags(system.Tags))
+	r.Noun, r.Created, r.Leaving = "EFS file system", aws.ToTime(system.CreationTime), system.LifeCycleState == efstypes.LifeCycleStateDeleting
+	add(&r.Aliases, text(system.FileSystemArn))
+	if p := system.FileSystemProtection; p != nil && p.ReplicationOverwriteProtection == efstypes.ReplicationOverwriteProtectionReplicating {
+		r.Backup = "EFS replication"
+	}
+	size, item := cmp.Or(system.SizeInBytes, &efstypes.FileSystemSize{}), "file-system/standard"
+	if system.AvailabilityZoneName != nil {
+		item = "file-system/one-zone"
+	}
+	cold := aws.ToInt64(size.ValueInIA) + aws.ToInt64(size.ValueInArchive)
+	charge(&r, item, float64(size.Value-cold)/gibibyte)
+	charge(&r, "file-system/infrequent", float64(cold)/gibibyte)
+	charge(&r, "file-system/throughput", aws.ToFloat64(system.ProvisionedThroughputInMibps))
+	return r
+}
+
+func (c *client) deleteFileSystem(ctx context.Context, r inventory.Resource) error {
+	current, err := c.readFileSystems(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	parts := slices.DeleteFunc(current, func(part inventory.Resource) bool { return part.ID == r.ID })
+	for _, part := range parts {
+		if !part.Leaving && !slices.Contains(facts(&r, factParts), part.ID) {
+			return changed(r, "it has gained "+part.ID)
+		}
+	}
+	err = each(parts, func(part inventory.Resource) error {
+		if part.Kind == kindMountTarget {
+			return unlessGone(c.deleteMountTarget(ctx, part))
+		}
+		return unlessGone(c.deleteAccessPoint(ctx, part))
+	})
+	if err != nil {
+		return err
+	}
+	return errorOf(c.efs.DeleteFileSystem(ctx, &efs.DeleteFileSystemInput{FileSystemId: &r.ID}))
+}
+
+// linkFileSystems finds the machines that may have a file system mounted, since EFS does not say.
+func (l *linker) linkFileSystems() {
+	for _, target := range l.byKind[kindMountTarget] {
+		system, card := l.byID[target.PartOf], l.byID[target.Facts[factInterfaces]]
+		if system == nil || card == nil || !l.inQuestion(system) {
+			continue
+		}
+		var clients []string
+		for _, id := range facts(card, factGroups) {
+			if group := l.byID[id]; group != nil {
+				add(&clients, facts(group, factNFSClients)...)
+			}
+		}
+		for _, machine := range l.byKind[kindInstance] {
+			if slices.ContainsFunc(facts(machine, factGroups), func(id string) bool { return slices.Contains(clients, id) }) {
+				add(&system.NeededBy, machine.ID)
+			} else if machine.Network == card.Network && inRanges(machine.Facts[factIPs], clients) &&
+				!slices.Equal(owners(machine, l.query), owners(system, l.query)) {
+				system.Doubt = "its mount target admits " + machine.ID + ", which is not the cluster's and may have it mounted"
+			}
+		}
+	}
+}
+
+func inRanges(ip string, ranges []string) bool {
+	address, _ := netip.ParseAddr(ip)
+	return slices.ContainsFunc(ranges, func(block string) bool {
+		prefix, err := netip.ParsePrefix(block)
+		return err == nil && prefix.Contains(address)
+	})
+}

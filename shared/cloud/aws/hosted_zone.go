@@ -1,0 +1,131 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	dnstypes "github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	kindZone         = "hosted-zone"
+	zoneTagsPerCall  = 10
+	changesPerCall   = 50
+	factPublicDomain = "public-domain"
+)
+
+func (c *client) hostedZone() cloud.Kind {
+	kind := declare(cloud.Kind{
+		Name: kindZone, Global: true, Independent: true, AlwaysReread: true,
+		Permissions: allow("route53:ListHostedZones route53:GetHostedZone route53:ListTagsForResources route53:ListResourceRecordSets",
+			"route53:DeleteHostedZone route53:ChangeResourceRecordSets"),
+		Delete:  c.deleteZone,
+		Command: c.command("route53 delete-hosted-zone --id"),
+		Console: c.console("route53/v2", "ListRecordSets/"),
+	}, c.readZones)
+	kind.List = c.listZonesAndRecords
+	return kind
+}
+
+func (c *client) readZones(ctx context.Context, id string) ([]inventory.Resource, error) {
+	var zones []dnstypes.HostedZone
+	if id != "" {
+		reply, err := c.dns.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
+		if err != nil {
+			return nil, err
+		}
+		zones = append(zones, *cmp.Or(reply.HostedZone, &dnstypes.HostedZone{}))
+	} else if err := pages(ctx, route53.NewListHostedZonesPaginator(c.dns, nil), func(page *route53.ListHostedZonesOutput) {
+		zones = append(zones, page.HostedZones...)
+	}); err != nil {
+		return nil, err
+	}
+	var found []inventory.Resource
+	for _, zone := range zones {
+		// A zone that a service such as Cloud Map made can be changed only through that service.
+		if zone.LinkedService != nil {
+			continue
+		}
+		r := newResource(kindZone, path.Base(text(zone.Id)), nil)
+		r.Name = hostName(text(zone.Name))
+		if zone.Config == nil || !zone.Config.PrivateZone {
+			setFact(&r, factPublicDomain, r.Name)
+		}
+		charge(&r, "hosted-zone", 1)
+		found = append(found, r)
+	}
+	return withTags(found, zoneTagsPerCall, func(ids []string) (map[string]map[string]string, error) {
+		reply, err := c.dns.ListTagsForResources(ctx, &route53.ListTagsForResourcesInput{ResourceType: dnstypes.TagResourceTypeHostedzone, ResourceIds: ids})
+		if err != nil {
+			return nil, err
+		}
+		tags := map[string]map[string]string{}
+		for _, set := range reply.ResourceTagSets {
+			tags[path.Base(text(set.ResourceId))] = tagMap(set.Tags, func(t dnstypes.Tag) (_, _ *string) { return t.Key, t.Value })
+		}
+		return tags, nil
+	})
+}
+
+// listZonesAndRecords gives nothing after an error, as an unread zone might delegate to one that was read.
+func (c *client) listZonesAndRecords(ctx context.Context, q cloud.Query) ([]inventory.Resource, error) {
+	zones, err := c.readZones(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	found, err := gather(zones, func(zone inventory.Resource) ([]inventory.Resource, error) {
+		sets, err := c.recordSets(ctx, zone)
+		var records []inventory.Resource
+		var digests []string
+		for _, set := range sets {
+			record := recordOf(zone.ID, set)
+			records, digests = append(records, record), append(digests, record.UID)
+		}
+		if len(owners(&zone, q)) > 0 {
+			setFact(&zone, factParts, digests...)
+		}
+		return append(one(zone), records...), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+// recordSets lists a zone's records, less the two at its apex that go with it.
+func (c *client) recordSets(ctx context.Context, zone inventory.Resource) (sets []dnstypes.ResourceRecordSet, err error) {
+	input := &route53.ListResourceRecordSetsInput{HostedZoneId: &zone.ID}
+	err = pages(ctx, route53.NewListResourceRecordSetsPaginator(c.dns, input), func(page *route53.ListResourceRecordSetsOutput) {
+		for _, set := range page.ResourceRecordSets {
+			if hostName(text(set.Name)) != zone.Name || set.Type != dnstypes.RRTypeSoa && set.Type != dnstypes.RRTypeNs {
+				sets = append(sets, set)
+			}
+		}
+	})
+	return sets, err
+}
+
+func (c *client) deleteZone(ctx context.Context, r inventory.Resource) error {
+	sets, err := c.recordSets(ctx, r)
+	if err != nil {
+		return err
+	}
+	shown := facts(&r, factParts)
+	for _, set := range sets {
+		if record := recordOf(r.ID, set); !slices.Contains(shown, record.UID) {
+			return changed(r, "its record "+record.Name+" was added or changed")
+		}
+	}
+	for batch := range slices.Chunk(sets, changesPerCall) {
+		if err := c.removeRecords(ctx, r.ID, batch...); err != nil {
+			return err
+		}
+	}
+	return errorOf(c.dns.DeleteHostedZone(ctx, &route53.DeleteHostedZoneInput{Id: &r.ID}))
+}

@@ -1,0 +1,97 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const kindProfile = "instance-profile"
+
+func (c *client) instanceProfile() cloud.Kind {
+	return declareListedElsewhere(cloud.Kind{
+		Name: kindProfile, Global: true, Free: true, Independent: true, AlwaysReread: true,
+		Permissions: allow("iam:ListInstanceProfiles iam:ListInstanceProfileTags iam:GetInstanceProfile",
+			"iam:RemoveRoleFromInstanceProfile iam:DeleteInstanceProfile"),
+		Delete:  c.deleteProfile,
+		Command: c.command("iam delete-instance-profile --instance-profile-name"),
+	}, c.readProfiles)
+}
+
+func (c *client) readProfiles(ctx context.Context, name string) ([]inventory.Resource, error) {
+	if name != "" {
+		reply, err := c.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
+		if err != nil {
+			return nil, err
+		}
+		return one(profileOf(*cmp.Or(reply.InstanceProfile, &iamtypes.InstanceProfile{}))), nil
+	}
+	var profiles []iamtypes.InstanceProfile
+	input := &iam.ListInstanceProfilesInput{MaxItems: new(int32(1000))}
+	err := pages(ctx, iam.NewListInstanceProfilesPaginator(c.iam, input), func(page *iam.ListInstanceProfilesOutput) {
+		profiles = append(profiles, page.InstanceProfiles...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return gather(profiles, func(profile iamtypes.InstanceProfile) ([]inventory.Resource, error) {
+		input := &iam.ListInstanceProfileTagsInput{InstanceProfileName: profile.InstanceProfileName}
+		err := pages(ctx, iam.NewListInstanceProfileTagsPaginator(c.iam, input), func(page *iam.ListInstanceProfileTagsOutput) {
+			profile.Tags = append(profile.Tags, page.Tags...)
+		})
+		return one(profileOf(profile)), err
+	})
+}
+
+func profileOf(profile iamtypes.InstanceProfile) inventory.Resource {
+	r := newResource(kindProfile, text(profile.Arn), iamTags(profile.Tags))
+	r.Name, r.UID, r.Created = text(profile.InstanceProfileName), text(profile.InstanceProfileId), aws.ToTime(profile.CreateDate)
+	setFact(&r, factHandle, r.Name)
+	for _, role := range profile.Roles {
+		add(&r.Uses, text(role.Arn))
+		setFact(&r, factMembers, text(role.RoleName))
+	}
+	return r
+}
+
+func (c *client) deleteProfile(ctx context.Context, r inventory.Resource) error {
+	name := new(handle(r))
+	for _, role := range facts(&r, factMembers) {
+		_, err := c.iam.RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: name, RoleName: &role})
+		if unlessGone(err) != nil {
+			return err
+		}
+	}
+	return errorOf(c.iam.DeleteInstanceProfile(ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: name}))
+}
+
+// profileUserReads look in the other regions for machines that run with a profile that might be
+// deleted, because IAM deletes one from under them.
+func (l *linker) profileUserReads(ctx context.Context) []func() (change, error) {
+	profiles := slices.DeleteFunc(slices.Clone(l.byKind[kindProfile]), func(r *inventory.Resource) bool { return !l.inQuestion(r) })
+	if len(profiles) == 0 {
+		return nil
+	}
+	return []func() (change, error){func() (change, error) {
+		machines, err := inOtherRegions(ctx, l.client, func(other *client) ([]inventory.Resource, error) { return other.readInstances(ctx, "") })
+		return func() {
+			for _, machine := range machines {
+				if profile := l.byID[machine.Facts[factProfile]]; profile != nil {
+					add(&profile.NeededBy, machine.Aliases[0])
+				}
+			}
+			if err != nil {
+				for _, profile := range profiles {
+					profile.Doubt = "machines in another region may use it: " + err.Error()
+				}
+			}
+		}, nil
+	}}
+}

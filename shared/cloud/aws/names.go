@@ -1,0 +1,122 @@
+package aws
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+var (
+	// networkSuffix is what OpenShift and Gardener put after the ID in the names of a network's pieces.
+	networkSuffix      = regexp.MustCompile(`^-(vpc|net|igw|eigw|nat|natgw|eip|subnet|private|public|nodes|rt|main|dhcp)(-.+)?$`)
+	controlPlaneSuffix = regexp.MustCompile(`^-(controlplane|control-plane|master|master-(sg|role|profile|\d+))$`)
+
+	openShiftIAMName = regexp.MustCompile(`^(.+)-(?:master|worker|bootstrap)-(?:role|profile)$`)
+	shootName        = regexp.MustCompile(`^(.+)-(?:nodes|bastions|ssh-publickey)$`)
+	kopsIAMName      = regexp.MustCompile(`^(?:masters|nodes|bastions)\.(.+\..+)$`)
+	kopsKeyName      = regexp.MustCompile(`^kubernetes\.(.+\..+)-(?:[0-9a-f]{2}:){15,}[0-9a-f]{2}$`)
+	rancherTemplate  = regexp.MustCompile(`^rancher-managed-lt-(.+)$`)
+	clusterLogName   = regexp.MustCompile(`^/aws/(?:eks/([^/]+)/cluster|containerinsights/([^/]+)/(?:application|dataplane|host|performance|prometheus))$`)
+)
+
+// captured returns what the pattern's first matching group holds, or "".
+func captured(pattern *regexp.Regexp, s string) string {
+	if match := pattern.FindStringSubmatch(s); match != nil {
+		return cmp.Or(match[1:]...)
+	}
+	return ""
+}
+
+// markNames adds what names show, beyond tags.
+func (l *linker) markNames() {
+	managed := map[string]bool{}
+	for _, r := range l.all {
+		for _, claim := range r.Claims {
+			managed[claim.Cluster] = managed[claim.Cluster] || claim.Has(inventory.Managed)
+		}
+	}
+	for _, cluster := range l.inv.Clusters {
+		managed[cluster.ID] = true
+	}
+	for _, r := range l.all {
+		// An EKS name is the user's choice, whatever installer's shape it happens to have.
+		if id := installerOfName(r); len(r.Claims) == 0 && id != "" && !managed[id] {
+			claimByName(r, id)
+		}
+		for i, claim := range r.Claims {
+			if owns(claim) && !managed[claim.Cluster] {
+				claim = withTrait(claim, inventory.Installer, hasNetworkName(r, claim.Cluster))
+				claim = withTrait(claim, inventory.ControlPlane, isControlPlane(r, claim))
+				r.Claims[i] = withTrait(claim, inventory.Standing, isStanding(r, claim))
+			}
+		}
+	}
+}
+
+func claimByName(r *inventory.Resource, id string) {
+	if id != "" {
+		claim := inventory.Claim{Cluster: id, Relation: inventory.Named, Marker: "name " + r.Name}
+		r.Claims = append(r.Claims, withTrait(claim, inventory.Hosted, clusterid.MayBeShoot(id)))
+	}
+}
+
+// installerOfName finds the cluster ID in the whole name of something that installers leave untagged.
+func installerOfName(r *inventory.Resource) string {
+	isIAM := r.Kind == kindRole || r.Kind == kindProfile
+	if id := captured(shootName, r.Name); clusterid.IsShoot(id) && (isIAM || r.Kind == kindKeyPair || r.Kind == kindGroup) {
+		return id
+	}
+	if id := captured(openShiftIAMName, r.Name); clusterid.IsOpenShift(id) && isIAM {
+		return id
+	}
+	switch {
+	case isIAM:
+		return captured(kopsIAMName, r.Name)
+	case r.Kind == kindKeyPair:
+		return captured(kopsKeyName, r.Name)
+	}
+	return ""
+}
+
+func hasNetworkName(r *inventory.Resource, id string) bool {
+	suffix, ok := strings.CutPrefix(r.Tags["Name"], id)
+	if clusterid.IsShoot(id) {
+		return ok && (suffix == "" || networkSuffix.MatchString(suffix))
+	}
+	return ok && clusterid.IsOpenShift(id) && networkSuffix.MatchString(suffix)
+}
+
+func isControlPlane(r *inventory.Resource, claim inventory.Claim) bool {
+	// Snapshots and images are copied to other regions with their tags.
+	if claim.Has(inventory.Hosted) || r.Kind == kindSnapshot || r.Kind == kindImage {
+		return false
+	}
+	for _, name := range []string{r.Name, r.Tags["Name"]} {
+		suffix, ok := strings.CutPrefix(name, claim.Cluster)
+		if ok && controlPlaneSuffix.MatchString(suffix) || name == "masters."+claim.Cluster {
+			return true
+		}
+	}
+	role := r.Tags["sigs.k8s.io/cluster-api-provider-aws/role"]
+	return role == "control-plane" || role == "controlplane" || role == "apiserver" ||
+		hasTagUnder(r.Tags, "k8s.io/etcd/", "k8s.io/role/master", "k8s.io/role/control-plane")
+}
+
+// isStanding recognises what a hosted cluster keeps while it has no machine, in a network not its own.
+func isStanding(r *inventory.Resource, claim inventory.Claim) bool {
+	id := claim.Cluster
+	switch r.Kind {
+	case kindGroup:
+		return claim.Has(inventory.Hosted) && slices.Contains([]string{id + "-nodes", id + "-worker-sg", id + "-vpce-private-router"}, r.Name) ||
+			r.Name == id+"-default-sg" && (claim.Has(inventory.Hosted) || clusterid.IsOpenShift(id))
+	case kindEndpoint:
+		// Classic ROSA tags its S3 gateway endpoint too, but under two IDs.
+		return claim.Has(inventory.Hosted) || r.Tags[rosaTag] != "" && (r.Facts[factGateway] == "" || len(owners(r, cloud.Query{})) == 1)
+	}
+	return false
+}

@@ -1,0 +1,53 @@
+package aws
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const kindProvider = "oidc-provider"
+
+func (c *client) oidcProvider() cloud.Kind {
+	return declareListedElsewhere(cloud.Kind{
+		Name: kindProvider, Global: true, Free: true, Independent: true, AlwaysReread: true,
+		Permissions: allow("iam:ListOpenIDConnectProviders iam:GetOpenIDConnectProvider", "iam:DeleteOpenIDConnectProvider"),
+		Delete: func(ctx context.Context, r inventory.Resource) error {
+			return errorOf(c.iam.DeleteOpenIDConnectProvider(ctx, &iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.ID}))
+		},
+		Command: c.command("iam delete-open-id-connect-provider --open-id-connect-provider-arn"),
+		Console: c.console("iam", "/identity_providers/details/OPENID/"),
+	}, c.readProviders)
+}
+
+func (c *client) readProviders(ctx context.Context, id string) ([]inventory.Resource, error) {
+	ids := only(id)
+	if id == "" {
+		reply, err := c.iam.ListOpenIDConnectProviders(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, provider := range reply.OpenIDConnectProviderList {
+			ids = append(ids, text(provider.Arn))
+		}
+	}
+	return gather(ids, func(id string) ([]inventory.Resource, error) {
+		provider, err := c.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &id})
+		if err != nil {
+			return nil, err
+		}
+		r := newResource(kindProvider, id, iamTags(provider.Tags))
+		r.Name, r.Created = strings.TrimPrefix(text(provider.Url), "https://"), aws.ToTime(provider.CreateDate)
+		r.Aliases = []string{"https://" + r.Name}
+		// The issuer of another region's cluster is that region's to judge.
+		if strings.HasPrefix(r.Name, "oidc.eks."+c.region+".") || strings.HasPrefix(r.Name, "oidc-eks."+c.region+".") {
+			r.Signature, r.Tokens = "the issuer of an EKS cluster", []string{"https://" + r.Name}
+		}
+		return one(r), nil
+	})
+}

@@ -1,0 +1,112 @@
+package aws
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	dnstypes "github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	kindRecord  = "dns-record"
+	factType    = "type"
+	factTargets = "targets"
+	// factDNSOwner is the owner ID in a TXT record of ExternalDNS.
+	factDNSOwner = "external-dns-owner"
+	// factRawName is the record's name as Route 53 spells it.
+	factRawName = "raw-name"
+)
+
+var externalDNSOwner = regexp.MustCompile(`heritage=external-dns,.*\bexternal-dns/owner=([^,"]+)`)
+
+func (c *client) record() cloud.Kind {
+	return cloud.Kind{
+		Name: kindRecord, Global: true, Free: true, Independent: true,
+		Permissions: allow("route53:ListResourceRecordSets", "route53:ChangeResourceRecordSets"),
+		Reread: func(ctx context.Context, r inventory.Resource) (inventory.Resource, error) {
+			set, err := c.findRecord(ctx, r)
+			return recordOf(handle(r), set), err
+		},
+		Delete: func(ctx context.Context, r inventory.Resource) error {
+			set, err := c.findRecord(ctx, r)
+			if err != nil {
+				return err
+			}
+			if recordOf(handle(r), set).UID != r.UID {
+				return changed(r, "its value has changed")
+			}
+			return c.removeRecords(ctx, handle(r), set)
+		},
+		// A record is deleted by a change batch that repeats its whole value, which this prints.
+		Command: func(r inventory.Resource) string {
+			return c.cli("route53", "list-resource-record-sets", "--hosted-zone-id", handle(r),
+				"--start-record-name", r.Facts[factRawName], "--start-record-type", r.Facts[factType], "--max-items", "1")
+		},
+		Console: c.console("route53/v2", "ListRecordSets/"),
+	}
+}
+
+// hostName spells a DNS name one way, whether it comes from a record, an alias or a balancer.
+func hostName(name string) string {
+	name = strings.ToLower(strings.TrimSuffix(strings.ReplaceAll(name, `\052`, "*"), "."))
+	return strings.TrimPrefix(name, "dualstack.")
+}
+
+// recordOf keeps where a record points but not its text, which may be a secret.
+func recordOf(zone string, set dnstypes.ResourceRecordSet) inventory.Resource {
+	name := hostName(text(set.Name))
+	var id []string
+	add(&id, zone, text(set.Name), string(set.Type))
+	r := newResource(kindRecord, strings.Join(append(id, only(text(set.SetIdentifier))...), "/"), nil)
+	whole, _ := json.Marshal(set)
+	digest := sha256.Sum256(whole)
+	r.Name, r.Noun, r.Within, r.UID = name, string(set.Type)+" record", zone, hex.EncodeToString(digest[:8])
+	r.Facts = map[string]string{factHandle: zone, factType: string(set.Type), factRawName: text(set.Name)}
+	if set.AliasTarget != nil {
+		setFact(&r, factTargets, hostName(text(set.AliasTarget.DNSName)))
+	}
+	for _, value := range set.ResourceRecords {
+		switch set.Type {
+		case dnstypes.RRTypeA, dnstypes.RRTypeCname:
+			setFact(&r, factTargets, hostName(text(value.Value)))
+		case dnstypes.RRTypeTxt:
+			setFact(&r, factDNSOwner, captured(externalDNSOwner, text(value.Value)))
+		}
+	}
+	return r
+}
+
+func (c *client) findRecord(ctx context.Context, r inventory.Resource) (dnstypes.ResourceRecordSet, error) {
+	// One page is enough: a name and type have at most 100 records.
+	page, err := c.dns.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{
+		HostedZoneId: new(handle(r)), StartRecordName: new(r.Facts[factRawName]), StartRecordType: dnstypes.RRType(r.Facts[factType]),
+	})
+	if err != nil {
+		return dnstypes.ResourceRecordSet{}, err
+	}
+	for _, set := range page.ResourceRecordSets {
+		if recordOf(handle(r), set).ID == r.ID {
+			return set, nil
+		}
+	}
+	return dnstypes.ResourceRecordSet{}, fmt.Errorf("%s is %w", r.ID, cloud.Gone)
+}
+
+func (c *client) removeRecords(ctx context.Context, zone string, sets ...dnstypes.ResourceRecordSet) error {
+	batch := &dnstypes.ChangeBatch{}
+	for _, set := range sets {
+		batch.Changes = append(batch.Changes, dnstypes.Change{Action: dnstypes.ChangeActionDelete, ResourceRecordSet: &set})
+	}
+	_, err := c.dns.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zone, ChangeBatch: batch})
+	// A record has changed or gone since it was read a moment ago; the next attempt sees which.
+	return meaning(err, "InvalidChangeBatch", cloud.Transient)
+}

@@ -1,0 +1,149 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	kindRole = "iam-role"
+	// factTrusts lists the OIDC providers whose tokens may assume the role.
+	factTrusts = "trusts"
+)
+
+var providerInPolicy = regexp.MustCompile(`arn:[\w-]+:iam::\d+:oidc-provider/[^"\s]+`)
+
+func (c *client) role() cloud.Kind {
+	kind := declareListedElsewhere(cloud.Kind{
+		Name: kindRole, Global: true, Free: true, Independent: true, AlwaysReread: true,
+		Permissions: allow("iam:GetAccountAuthorizationDetails iam:GetRole",
+			"iam:DeleteRole iam:ListInstanceProfilesForRole iam:ListRolePolicies iam:DeleteRolePolicy iam:ListAttachedRolePolicies iam:DetachRolePolicy"),
+		Delete:  c.deleteRole,
+		Command: c.command("iam delete-role --role-name"),
+		Console: c.console("iam", "/roles/details/"),
+	}, c.readRoles)
+	// IAM's kinds need only each other. Listed all or not at all, their failure stops nothing else.
+	kind.List = func(ctx context.Context, _ cloud.Query) ([]inventory.Resource, error) {
+		return readAll(ctx, c.readRoles, c.readProfiles, c.readProviders)
+	}
+	return kind
+}
+
+func iamTags(tags []iamtypes.Tag) map[string]string {
+	return tagMap(tags, func(t iamtypes.Tag) (_, _ *string) { return t.Key, t.Value })
+}
+
+func (c *client) readRoles(ctx context.Context, name string) (found []inventory.Resource, err error) {
+	if name != "" {
+		reply, err := c.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &name})
+		if err != nil {
+			return nil, err
+		}
+		return one(c.roleOf(*cmp.Or(reply.Role, &iamtypes.Role{}))), nil
+	}
+	// ListRoles omits tags, and would cost one more call for each role.
+	input := &iam.GetAccountAuthorizationDetailsInput{Filter: []iamtypes.EntityType{iamtypes.EntityTypeRole}, MaxItems: new(int32(1000))}
+	err = pages(ctx, iam.NewGetAccountAuthorizationDetailsPaginator(c.iam, input), func(page *iam.GetAccountAuthorizationDetailsOutput) {
+		for _, role := range page.RoleDetailList {
+			if !hasPrefix(text(role.Path), "/aws-service-role/", "/aws-reserved/") {
+				found = append(found, c.roleOf(iamtypes.Role{
+					Arn: role.Arn, RoleId: role.RoleId, RoleName: role.RoleName, CreateDate: role.CreateDate,
+					Tags: role.Tags, AssumeRolePolicyDocument: role.AssumeRolePolicyDocument,
+				}))
+			}
+		}
+	})
+	return found, err
+}
+
+func (c *client) roleOf(role iamtypes.Role) inventory.Resource {
+	r := newResource(kindRole, text(role.Arn), iamTags(role.Tags))
+	r.Name, r.UID, r.Created = text(role.RoleName), text(role.RoleId), aws.ToTime(role.CreateDate)
+	setFact(&r, factHandle, r.Name)
+	policy := text(role.AssumeRolePolicyDocument)
+	if decoded, err := url.PathUnescape(policy); err == nil {
+		policy = decoded
+	}
+	add(&r.Uses, providerInPolicy.FindAllString(strings.ReplaceAll(policy, `\/`, "/"), -1)...)
+	setFact(&r, factTrusts, r.Uses...)
+	// A session's ARN lacks its role's path, so Provider.Self misses a role that has one.
+	if r.Name == c.ownRole && r.ID != c.iamARN("role/"+r.Name) {
+		r.Lock = &inventory.Lock{Name: "Flotsam runs as this role"}
+	}
+	return r
+}
+
+// deleteRole strips a role of its policies only once no instance profile has it.
+func (c *client) deleteRole(ctx context.Context, r inventory.Resource) error {
+	name := new(handle(r))
+	var profiles []iamtypes.InstanceProfile
+	var removals []func() error
+	err := pages(ctx, iam.NewListInstanceProfilesForRolePaginator(c.iam, &iam.ListInstanceProfilesForRoleInput{RoleName: name}),
+		func(page *iam.ListInstanceProfilesForRoleOutput) {
+			profiles = append(profiles, page.InstanceProfiles...)
+		})
+	if err != nil {
+		return err
+	}
+	if len(profiles) > 0 {
+		return fmt.Errorf("the role is %w by the instance profile %s", cloud.InUse, text(profiles[0].InstanceProfileName))
+	}
+	err = pages(ctx, iam.NewListRolePoliciesPaginator(c.iam, &iam.ListRolePoliciesInput{RoleName: name}), func(page *iam.ListRolePoliciesOutput) {
+		for _, policy := range page.PolicyNames {
+			removals = append(removals, func() error {
+				return errorOf(c.iam.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: name, PolicyName: &policy}))
+			})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	err = pages(ctx, iam.NewListAttachedRolePoliciesPaginator(c.iam, &iam.ListAttachedRolePoliciesInput{RoleName: name}), func(page *iam.ListAttachedRolePoliciesOutput) {
+		for _, policy := range page.AttachedPolicies {
+			removals = append(removals, func() error {
+				return errorOf(c.iam.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: name, PolicyArn: policy.PolicyArn}))
+			})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, remove := range removals {
+		if err := unlessGone(remove()); err != nil {
+			return err
+		}
+	}
+	return errorOf(c.iam.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: name}))
+}
+
+// linkRoles shows that a living cluster uses its OIDC provider and the roles that trust it.
+func (l *linker) linkRoles() {
+	clusterOf := map[string]string{}
+	for i := range l.inv.Clusters {
+		cluster := &l.inv.Clusters[i]
+		for _, issuer := range cluster.Tokens {
+			provider := l.iamARN("oidc-provider/" + strings.TrimPrefix(issuer, "https://"))
+			clusterOf[provider] = cluster.ID
+			add(&cluster.Uses, provider)
+		}
+	}
+	for _, role := range l.byKind[kindRole] {
+		for _, provider := range facts(role, factTrusts) {
+			if id, ids := clusterOf[provider], owners(role, l.query); id != "" && len(ids) > 0 && !slices.Contains(ids, id) {
+				role.Claims = append(role.Claims, inventory.Claim{Cluster: id, Relation: inventory.Used, Marker: "trust in " + provider})
+			}
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package aws
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const kindSubnet = "subnet"
+
+func (c *client) subnet() cloud.Kind {
+	return declare(cloud.Kind{
+		Name: kindSubnet, Role: inventory.Network, Free: true,
+		Permissions: allow("ec2:DescribeSubnets", "ec2:DeleteSubnet"),
+		Delete: func(ctx context.Context, r inventory.Resource) error {
+			return errorOf(c.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &r.ID}))
+		},
+		Command: c.command("ec2 delete-subnet --subnet-id"),
+		Console: c.console("vpcconsole", "SubnetDetails:subnetId="),
+	}, c.readSubnets)
+}
+
+func (c *client) readSubnets(ctx context.Context, id string) (found []inventory.Resource, err error) {
+	input := &ec2.DescribeSubnetsInput{SubnetIds: only(id), MaxResults: pageSize(id, 1000)}
+	err = pages(ctx, ec2.NewDescribeSubnetsPaginator(c.ec2, input), func(page *ec2.DescribeSubnetsOutput) {
+		for _, subnet := range page.Subnets {
+			r := c.ec2Resource(kindSubnet, "subnet", subnet.SubnetId, subnet.Tags)
+			r.Network, r.Location = text(subnet.VpcId), text(subnet.AvailabilityZone)
+			add(&r.Uses, r.Network)
+			found = append(found, r)
+		}
+	})
+	return found, err
+}

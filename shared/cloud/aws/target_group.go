@@ -1,0 +1,66 @@
+package aws
+
+import (
+	"context"
+
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	kindTargetGroup = "target-group"
+	factBalancers   = "balancers"
+	factTargetType  = "target-type"
+)
+
+func (c *client) targetGroup() cloud.Kind {
+	return declare(cloud.Kind{
+		Name: kindTargetGroup, Free: true,
+		Permissions: allow("elasticloadbalancing:DescribeTargetGroups elasticloadbalancing:DescribeTags elasticloadbalancing:DescribeTargetHealth",
+			"elasticloadbalancing:DeleteTargetGroup"),
+		Delete: func(ctx context.Context, r inventory.Resource) error {
+			return errorOf(c.elbv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &r.ID}))
+		},
+		Command: c.command("elbv2 delete-target-group --target-group-arn"),
+		Console: c.console("ec2", "TargetGroup:targetGroupArn="),
+	}, c.readTargetGroups)
+}
+
+func (c *client) readTargetGroups(ctx context.Context, id string) ([]inventory.Resource, error) {
+	var found []inventory.Resource
+	input := &elbv2.DescribeTargetGroupsInput{TargetGroupArns: only(id), PageSize: pageSize(id, 400)}
+	err := pages(ctx, elbv2.NewDescribeTargetGroupsPaginator(c.elbv2, input), func(page *elbv2.DescribeTargetGroupsOutput) {
+		for _, group := range page.TargetGroups {
+			r := newResource(kindTargetGroup, text(group.TargetGroupArn), nil)
+			r.Name, r.Network = text(group.TargetGroupName), text(group.VpcId)
+			add(&r.Needs, r.Network)
+			setFact(&r, factBalancers, group.LoadBalancerArns...)
+			setFact(&r, factTargetType, string(group.TargetType))
+			found = append(found, r)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.withV2Tags(ctx, found)
+}
+
+func (l *linker) linkTargetGroups() {
+	for _, group := range l.byKind[kindTargetGroup] {
+		for _, lb := range l.balancersOf(group) {
+			add(&lb.Uses, group.ID)
+			follow(group, lb.ID)
+		}
+	}
+}
+
+func (l *linker) balancersOf(group *inventory.Resource) (balancers []*inventory.Resource) {
+	for _, id := range facts(group, factBalancers) {
+		if lb := l.byID[id]; lb != nil {
+			balancers = append(balancers, lb)
+		}
+	}
+	return balancers
+}
