@@ -2,6 +2,7 @@
 package cases
 
 import (
+	"slices"
 	"time"
 
 	"github.com/flotsam/flotsam/shared/inventory"
@@ -103,6 +104,8 @@ type Deletion struct {
 	// to be gone; it is zero while a run is under way, or after one that was killed.
 	Intended  time.Time `json:"intended"`
 	Confirmed time.Time `json:"confirmed,omitzero"`
+	// Inferred is set when the run was cut short, and a later listing showed the resource gone.
+	Inferred bool `json:"inferred,omitempty"`
 }
 
 // Status sums the case up in a word: closed, cancelled, snoozed, waiting or open.
@@ -120,14 +123,30 @@ func (c *Case) Status(now time.Time) string {
 	return "open"
 }
 
-// Restart begins the case anew, keeping only the record of deletions.
+// Restart begins the case anew, keeping only the record of deletions and any news of them.
 func (c *Case) Restart(now time.Time) {
-	*c = Case{Version: Version, Key: c.Key, Scope: c.Scope, Cluster: c.Cluster, Opened: now, Deletions: c.Deletions}
+	c.withdraw()
+	*c = Case{Version: Version, Key: c.Key, Scope: c.Scope, Cluster: c.Cluster, Opened: now, Report: c.Report, Unsent: c.Unsent, Deletions: c.Deletions}
 	c.Footprint.Cluster = c.Cluster
+}
+
+// withdraw takes the leftovers out of the report and out of an unsent notice.
+func (c *Case) withdraw() {
+	if c.Report == nil {
+		return
+	}
+	c.Report.Findings = slices.DeleteFunc(c.Report.Findings, func(f report.Finding) bool {
+		return f.Outcome != report.Deleted && f.Verdict != report.Keep
+	})
+	c.Report.DeleteAfter = time.Time{}
+	if c.Report.Sum(); c.Report.Totals.Deleted.Count == 0 {
+		c.Unsent = nil
+	}
 }
 
 // Close ends the case. What was announced no longer counts.
 func (c *Case) Close(now time.Time, ending string) {
+	c.withdraw()
 	c.Closed, c.Ending, c.Due, c.Leftovers = now, ending, time.Time{}, nil
 }
 

@@ -25,7 +25,7 @@ type timer struct {
 // Schedule keeps the message in the store until it is due, for hosts that have no timer service.
 func (b *Book) Schedule(ctx context.Context, m trigger.Message) error {
 	due := m.NotBefore.Add(time.Second - 1).UTC().Format(keyTime)
-	key := timersPrefix + due + "-" + slug(string(m.Type)+m.Case+m.Run+m.String()) + ".json"
+	key := timersPrefix + due + "-" + slug(fmt.Sprint(m.Type, m.Case, m.Run, m.Scope, m.NotBefore.UnixNano())) + ".json"
 	_, err := update(ctx, b.store, key, func(t *timer, _ bool) error {
 		*t = timer{Version, m}
 		return nil

@@ -43,14 +43,14 @@ type Signs struct {
 	Machines []*inventory.Resource
 	// Unread is the read that failed, if any did.
 	Unread *inventory.Failure
+	// Networks are those that the managed cluster is known to have been in.
+	Networks []string
+	// Oldest is when the oldest resource that is proven the cluster's was created.
+	Oldest time.Time
 
 	managed, controlPlane, noService bool
-	// networks are those that the managed cluster is known to have been in.
-	networks []string
 	// standing is a piece of a hosted cluster's network.
 	standing *inventory.Resource
-	// oldest is when the oldest resource that is proven the cluster's was created.
-	oldest time.Time
 }
 
 // Gather collects the signs that an attributed inventory shows.
@@ -70,8 +70,8 @@ func Gather(owners *attribution.Result, id string) Signs {
 			signs.Machines = append(signs.Machines, r)
 		}
 		proven := slices.ContainsFunc(owners.Bonds[i], func(b attribution.Bond) bool { return b.Cluster == id && b.Strength == attribution.Proven })
-		if proven && !r.Created.IsZero() && (signs.oldest.IsZero() || r.Created.Before(signs.oldest)) {
-			signs.oldest = r.Created
+		if proven && !r.Created.IsZero() && (signs.Oldest.IsZero() || r.Created.Before(signs.Oldest)) {
+			signs.Oldest = r.Created
 		}
 		if signs.shows(r, inventory.Managed) {
 			signs.noteNetwork(r.Network)
@@ -84,8 +84,8 @@ func Gather(owners *attribution.Result, id string) Signs {
 }
 
 func (s *Signs) noteNetwork(id string) {
-	if id != "" && !slices.Contains(s.networks, id) {
-		s.networks = append(s.networks, id)
+	if id != "" && !slices.Contains(s.Networks, id) {
+		s.Networks = append(s.Networks, id)
 	}
 }
 
@@ -110,7 +110,7 @@ func Judge(signs Signs, word Word) Judgement {
 	if judgement, alive := signs.judgeMachines(word); alive {
 		return judgement
 	}
-	if !signs.oldest.IsZero() && signs.oldest.Before(word.Born) {
+	if !signs.Oldest.IsZero() && signs.Oldest.Before(word.Born) {
 		word.Witnessed = false
 	}
 	if signs.standing != nil && !word.Witnessed {
@@ -168,5 +168,5 @@ func (s *Signs) strandedNode(machine *inventory.Resource, word Word) bool {
 	case !word.GoneBy.IsZero() && machine.Created.After(word.GoneBy):
 		return false
 	}
-	return machine.Network == "" || len(s.networks) == 0 || slices.Contains(s.networks, machine.Network)
+	return machine.Network == "" || len(s.Networks) == 0 || slices.Contains(s.Networks, machine.Network)
 }

@@ -78,9 +78,9 @@ func (d *draft) standsAlone(entry int, host *item) bool {
 
 // decidePart gives a part its parent's verdict, unless the part itself must stay.
 func (d *draft) decidePart(node int, parent *item) decision {
-	own := d.first(node, keepRules[:2], blockRules)
-	if doubt := d.nodes[node].Doubt; own.verdict == "" && doubt != "" && !d.approved[node] {
-		own = d.hold(node, doubt)
+	own := d.first(node, partKeepRules)
+	if own.verdict == "" && !d.approved[node] {
+		own = d.first(node, partDoubtRules)
 	}
 	if own.verdict == "" && d.nodes[node].Within != "" {
 		own = d.keepSuccessors(node)
@@ -105,8 +105,7 @@ func (d *draft) addForeign(node int) {
 	}
 	it.whole, it.foreign = nil, true
 	if it.decision = d.keepProtected(d.nodes[node].Parent); it.verdict == "" {
-		rules := []rule{(*draft).keepProtected, (*draft).waitForDeath, (*draft).leaveToOthers}
-		it.decision = d.first(node, rules, blockRules, runningRules).or(report.Delete, "approved by a person; removing it edits "+describe(d.nodes[d.nodes[node].Parent].Resource))
+		it.decision = d.first(node, foreignRules, runningRules).or(report.Delete, "approved by a person; removing it edits "+describe(d.nodes[d.nodes[node].Parent].Resource))
 	}
 }
 

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/flotsam/flotsam/shared/attribution"
@@ -64,11 +65,13 @@ type Step struct {
 	Draining bool
 }
 
-// Planner plans for the clusters of one inventory. It is not safe for concurrent use.
+// Planner plans for the clusters of one inventory.
 type Planner struct {
 	owners    *attribution.Result
 	policy    Policy
 	elsewhere map[string]inventory.Sign
+
+	mu sync.Mutex
 	// neighbours caches the judgement of clusters whose marker is on another's resource.
 	neighbours map[string]liveness.Judgement
 }

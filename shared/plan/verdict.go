@@ -20,10 +20,16 @@ type rule func(d *draft, node int) decision
 var (
 	keepRules    = []rule{(*draft).keepProtected, (*draft).keepShared, (*draft).keepSuccessors}
 	ownRules     = []rule{(*draft).keepUnowned, (*draft).waitForDeath, (*draft).guardGlobal, (*draft).leaveToOthers}
-	doubtRules   = []rule{(*draft).holdUnproven, (*draft).holdNetwork}
+	doubtRules   = []rule{(*draft).holdContested, (*draft).holdUnproven, (*draft).holdDoubted, (*draft).holdNetwork}
 	blockRules   = []rule{(*draft).blockLocked}
 	classRules   = []rule{(*draft).holdClass}
 	runningRules = []rule{(*draft).blockUnseen, (*draft).holdUnannounced}
+
+	// A part needs no proof of its own, but may have its own reason to stay.
+	partKeepRules  = []rule{(*draft).keepProtected, (*draft).keepShared, (*draft).blockLocked}
+	partDoubtRules = []rule{(*draft).holdContested, (*draft).holdDoubted}
+	// Another's entry is no cluster's, so approval takes the place of proof.
+	foreignRules = []rule{(*draft).keepProtected, (*draft).waitForDeath, (*draft).leaveToOthers, (*draft).blockLocked}
 )
 
 func (d *draft) first(node int, ruleSets ...[]rule) decision {
@@ -97,6 +103,8 @@ func describeState(state report.State) string {
 }
 
 func (p *Planner) neighbour(id string) liveness.Judgement {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	judgement, ok := p.neighbours[id]
 	if !ok {
 		judgement = liveness.Judge(liveness.Gather(p.owners, id), liveness.Word{})
@@ -164,13 +172,24 @@ func (d *draft) leaveToOthers(node int) decision {
 	return decision{}
 }
 
-func (d *draft) holdUnproven(node int) decision {
-	r, bond := d.nodes[node], d.bond(node)
+func (d *draft) holdContested(node int) decision {
 	for _, other := range d.owners.Bonds[node] {
 		if other.Cluster != d.Cluster && other.Owns() && !d.neighbour(other.Cluster).Settled {
 			return d.hold(node, "also tied to cluster "+other.Cluster+", which was never seen here: "+other.Evidence)
 		}
 	}
+	return decision{}
+}
+
+func (d *draft) holdDoubted(node int) decision {
+	if doubt := d.nodes[node].Doubt; doubt != "" {
+		return d.hold(node, doubt)
+	}
+	return decision{}
+}
+
+func (d *draft) holdUnproven(node int) decision {
+	r, bond := d.nodes[node], d.bond(node)
 	switch {
 	case bond.Strength != attribution.Proven && bond.Source == attribution.FromName:
 		return d.hold(node, "only its name points at the cluster, and nothing backs that")
@@ -180,8 +199,6 @@ func (d *draft) holdUnproven(node int) decision {
 		held := d.hold(node, "owner never seen: nothing shows that this cluster ran here, so it may live elsewhere")
 		held.next = "if the cluster was deleted, name it: " + shell.Join("flotsam", "sweep", "--cluster", d.Cluster)
 		return held
-	case r.Doubt != "":
-		return d.hold(node, r.Doubt)
 	case r.Steward != "" && r.Steward != r.ID:
 		return d.hold(node, "the stack "+r.Steward+" made it, and may have retained it on purpose")
 	case r.PartOf != "" && r.Parent == graph.None:

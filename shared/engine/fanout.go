@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/report"
+	"github.com/flotsam/flotsam/shared/store"
+	"github.com/flotsam/flotsam/shared/trigger"
+)
+
+// answerLimit is how long a fanned-out audit waits for its scopes before it reports without them.
+const answerLimit = 2 * time.Hour
+
+// startAudit audits here, or sends each scope to the queue.
+func (e *Engine) startAudit(ctx context.Context) error {
+	if e.Queue == nil || len(e.Config.Scopes) == 1 && !isSet(e.Config.Scopes[0]) {
+		return e.auditHere(ctx, e.Config.Scopes...)
+	}
+	scopes, gaps := e.expand(ctx, e.Config.Scopes)
+	started := e.now()
+	id, run := started.Format(time.RFC3339Nano), cases.Run{Gaps: gaps}
+	for _, scope := range scopes {
+		run.Scopes = append(run.Scopes, scope.Scope)
+	}
+	if len(scopes) == 0 {
+		return e.reportRun(ctx, id, &run)
+	}
+	if err := e.Cases.StartRun(ctx, id, run); err != nil {
+		return err
+	}
+	if err := e.timer().Schedule(ctx, trigger.Message{Type: trigger.AuditReport, Run: id, NotBefore: started.Add(answerLimit)}); err != nil {
+		return err
+	}
+	return each(scopes, func(scope config.Scope) error {
+		return e.Queue.Schedule(ctx, trigger.Message{Type: trigger.AuditScope, Scope: scope.Scope, Run: id, NotBefore: started})
+	})
+}
+
+// auditHere logs what went wrong and asks for no retry: unsent notices wait in their cases.
+func (e *Engine) auditHere(ctx context.Context, scopes ...config.Scope) error {
+	if _, err := e.Audit(ctx, AuditRequest{Scopes: scopes}); err != nil {
+		e.log().Error("the audit did not end cleanly", "cause", err)
+	}
+	return nil
+}
+
+// auditPart audits one scope: by itself, or for a run, whose last part sends the combined report.
+func (e *Engine) auditPart(ctx context.Context, m trigger.Message) error {
+	scope, ok := e.Config.For(m.Scope)
+	if !ok {
+		return fmt.Errorf("%w: no configured scope covers %s", trigger.ErrIgnored, m.Scope)
+	}
+	if m.Run == "" {
+		return e.auditHere(ctx, scope)
+	}
+	if run, err := e.Cases.Run(ctx, m.Run); run == nil {
+		return err
+	}
+	// A repeated message must not sweep a second batch of clusters past the limit.
+	part, err := e.Cases.Part(ctx, m.Run, m.Scope)
+	if errors.Is(err, store.ErrNotFound) {
+		work, cancel := workTime(ctx)
+		defer cancel()
+		part, err = e.auditScope(work, scope, AuditRequest{}), nil
+	}
+	if err != nil {
+		return err
+	}
+	run, err := e.Cases.AddPart(ctx, m.Run, m.Scope, part)
+	if run == nil {
+		return err
+	}
+	return e.reportRun(ctx, m.Run, run)
+}
+
+// reportLate reports a run that some scope never answered.
+func (e *Engine) reportLate(ctx context.Context, id string) error {
+	run, err := e.Cases.Run(ctx, id)
+	if run == nil {
+		return err
+	}
+	return e.reportRun(ctx, id, run)
+}
+
+func (e *Engine) reportRun(ctx context.Context, id string, run *cases.Run) error {
+	combined := e.newReport(byAudit)
+	combined.NotScanned = run.Gaps
+	for _, scope := range run.Scopes {
+		part, err := e.Cases.Part(ctx, id, scope)
+		if errors.Is(err, store.ErrNotFound) {
+			part, err = e.newReport(byAudit, scope), nil
+			part.NotScanned = []report.Gap{{Scope: scope, What: "the whole scope", Cause: "its audit did not answer within " + answerLimit.String()}}
+		}
+		if err != nil {
+			return err
+		}
+		combine(combined, part)
+	}
+	if err := e.finishAudit(ctx, combined, nil); err != nil {
+		e.log().Error("the audit did not end cleanly", "cause", err)
+	}
+	return e.Cases.EndRun(ctx, id)
+}
