@@ -83,7 +83,7 @@ func (c *eksCluster) tokens() []string {
 		tokens = append(tokens, c.VPC.Group)
 	}
 	if issuer := c.Identity.OIDC.Issuer; issuer != "" {
-		tokens = append(tokens, strings.TrimPrefix(issuer, "https://"))
+		tokens = append(tokens, issuer)
 	}
 	return tokens
 }
