@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/aws"
 )
 
 // declared is what one cloud says of itself without a connection.
@@ -14,6 +15,6 @@ type declared struct {
 
 func clouds() []declared {
 	return []declared{
-		// {"aws", "AWS", aws.Kinds(), aws.BasePermissions()},
+		{"aws", "AWS", aws.Kinds(), aws.BasePermissions()},
 	}
 }
