@@ -45,7 +45,7 @@ func (c *Config) Override(getenv func(string) string) error {
 		c.ReportOnly()
 	}
 	if variable(v, "FLOTSAM_ENDPOINT", &c.Endpoint, ParseEndpoint) {
-		c.SetEndpoint(c.Endpoint)
+		c.setEndpoint(c.Endpoint)
 	}
 	c.addRoutes(v)
 	return v.err
@@ -59,8 +59,8 @@ func (c *Config) ReportOnly() {
 	}
 }
 
-// SetEndpoint sends the calls of every Google Cloud and Azure scope to the endpoint.
-func (c *Config) SetEndpoint(endpoint string) {
+// setEndpoint sends the calls of every Google Cloud and Azure scope to the endpoint.
+func (c *Config) setEndpoint(endpoint string) {
 	c.Endpoint = endpoint
 	for i := range c.Scopes {
 		if takesEndpoint(c.Scopes[i].Cloud) {
