@@ -1,0 +1,62 @@
+# The policies of a role that sweeps one account. Their actions come from the kinds' declarations.
+
+locals {
+  permissions = jsondecode(file("${path.module}/../../permissions.json"))
+  deletes     = sort(distinct(flatten([for class in concat(["base"], var.classes) : lookup(local.permissions.delete, class, [])])))
+
+  read = [{ Sid = "Read", Effect = "Allow", Action = local.permissions.read, Resource = "*" }]
+
+  # Deleting is allowed unless the resource says otherwise. The Deny also binds any other policy of the role.
+  delete = concat(
+    [
+      { Sid = "Delete", Effect = "Allow", Action = local.deletes, Resource = "*" },
+      {
+        Sid      = "KeepTagged"
+        Effect   = "Deny"
+        Action   = local.spared
+        Resource = "*"
+        Condition = {
+          Null                      = { "aws:ResourceTag/flotsam-keep" = "false" }
+          StringNotEqualsIgnoreCase = { "aws:ResourceTag/flotsam-keep" = "false" }
+        }
+      },
+    ],
+    [for sid, tag in { KeepVelero = "velero.io/backup", KeepAWSBackup = "aws:backup:source-resource", KeepLifecycle = "aws:dlm:lifecycle-policy-id" } : {
+      Sid                         = sid
+      Effect                      = "Deny"
+      Action                      = ["ec2:DeleteSnapshot", "ec2:DeregisterImage"]
+      Resource                    = "*"
+      Condition                   = { Null = { "aws:ResourceTag/${tag}" = "false" } }
+    }],
+  )
+  # The state bucket is tagged too, and closed cases must still expire from it.
+  spared = setsubtract(local.deletes, ["s3:DeleteObject"])
+
+  guard = [{ Sid = "NeverClustersLocksOrTags", Effect = "Deny", Action = jsondecode(file("${path.module}/never.json")), Resource = "*" }]
+
+  statements = { read = local.read, guard = local.guard, delete = local.delete }
+  policies = {
+    for name in(var.mode == "delete" ? ["read", "guard", "delete"] : ["read", "guard"]) :
+    name => jsonencode({ Version = "2012-10-17", Statement = local.statements[name] })
+  }
+}
+
+resource "aws_iam_policy" "this" {
+  for_each = local.policies
+  name     = "${var.name}-${each.key}"
+  policy   = each.value
+  tags     = var.tags
+
+  lifecycle {
+    precondition {
+      condition     = length(each.value) <= 6144
+      error_message = "The policy is longer than the 6,144 characters that IAM takes."
+    }
+  }
+}
+
+resource "aws_iam_role_policy_attachment" "this" {
+  for_each   = local.policies
+  role       = var.role
+  policy_arn = aws_iam_policy.this[each.key].arn
+}

@@ -1,0 +1,149 @@
+mock_provider "aws" {
+  mock_data "aws_caller_identity" { defaults = { account_id = "111122223333" } }
+  mock_data "aws_partition" { defaults = { partition = "aws" } }
+  mock_data "aws_region" { defaults = { region = "eu-west-1" } }
+  mock_resource "aws_iam_role" { defaults = { arn = "arn:aws:iam::111122223333:role/mock" } }
+  mock_resource "aws_iam_policy" { defaults = { arn = "arn:aws:iam::111122223333:policy/mock" } }
+  mock_resource "aws_s3_bucket" { defaults = { arn = "arn:aws:s3:::mock", bucket = "mock" } }
+  mock_resource "aws_sqs_queue" { defaults = { arn = "arn:aws:sqs:eu-west-1:111122223333:mock" } }
+  mock_resource "aws_sns_topic" { defaults = { arn = "arn:aws:sns:eu-west-1:111122223333:mock" } }
+  mock_resource "aws_lambda_function" { defaults = { arn = "arn:aws:lambda:eu-west-1:111122223333:function:mock" } }
+  mock_resource "aws_cloudwatch_event_bus" { defaults = { arn = "arn:aws:events:eu-west-1:111122223333:event-bus/mock" } }
+  mock_resource "aws_cloudwatch_event_rule" { defaults = { arn = "arn:aws:events:eu-west-1:111122223333:rule/mock" } }
+}
+
+variables {
+  # Any file will do for a mocked function.
+  package_path = "versions.tf"
+}
+
+run "by_default_it_only_reports_on_its_own_account_and_region" {
+  assert {
+    condition     = toset(keys(output.policies)) == toset(["guard", "read"])
+    error_message = "Report mode has a delete policy."
+  }
+  assert {
+    condition = yamldecode(aws_s3_object.config.content) == {
+      scopes = [{ cloud = "aws", account = "111122223333", regions = ["eu-west-1"], mode = "report" }]
+    }
+    error_message = "The scopes are wrong."
+  }
+  assert {
+    condition     = aws_lambda_function.this.environment[0].variables.FLOTSAM_MODE == "report"
+    error_message = "The function is not held to report mode."
+  }
+  assert {
+    condition     = length(aws_cloudwatch_event_bus_policy.members) == 0 && !can(regex("sts:|ses:|secretsmanager:|organizations:", aws_iam_role_policy.function.policy))
+    error_message = "Something that nobody asked for is allowed."
+  }
+  assert {
+    condition     = alltrue([for tags in [aws_s3_bucket.state.tags, aws_iam_role.function.tags, aws_sqs_queue.work.tags, aws_cloudwatch_log_group.function.tags] : tags.flotsam-keep == "true"])
+    error_message = "Flotsam's own resources lack the keep tag."
+  }
+  assert {
+    condition     = aws_sqs_queue.work.visibility_timeout_seconds > aws_lambda_function.this.timeout
+    error_message = "A message would be delivered again while it is being handled."
+  }
+}
+
+run "delete_mode_leaves_out_the_classes" {
+  variables {
+    mode = "delete"
+  }
+  assert {
+    condition     = contains(jsondecode(output.policies.delete).Statement[0].Action, "ec2:DeleteSecurityGroup")
+    error_message = "Delete mode cannot delete."
+  }
+  assert {
+    condition     = length(setintersection(jsondecode(output.policies.delete).Statement[0].Action, ["ec2:DeleteVolume", "ec2:DeleteSnapshot", "s3:DeleteBucket", "elasticfilesystem:DeleteFileSystem"])) == 0
+    error_message = "Data can be deleted although its class is not included."
+  }
+  assert {
+    condition = anytrue([
+      for statement in jsondecode(output.policies.delete).Statement :
+      statement.Effect == "Deny" && can(statement.Condition.Null["aws:ResourceTag/flotsam-keep"]) && toset(statement.Action) == toset(jsondecode(output.policies.delete).Statement[0].Action)
+    ])
+    error_message = "The keep tag does not deny every delete."
+  }
+}
+
+run "everything_at_once" {
+  variables {
+    mode                 = "delete"
+    include              = ["all"]
+    regions              = ["us-east-1", "eu-west-1"]
+    namesake_regions     = ["us-west-2"]
+    organization_id      = "o-a1b2c3d4e5"
+    accounts             = { "044455556666" = "delete" }
+    slack_webhook_secret = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:slack-AbCdEf"
+    secret_arns          = ["arn:aws:kms:eu-west-1:111122223333:key/1234abcd"]
+    email                = { from = "flotsam@example.com", to = ["a@example.com", "b@example.com"] }
+    config_yaml          = "---\r\nkeep_tags: [pinned] # no line break follows"
+    refresh_schedule     = null
+    tags                 = { flotsam-keep = "false" }
+  }
+  assert {
+    condition     = contains(jsondecode(output.policies.delete).Statement[0].Action, "ec2:DeleteVolume")
+    error_message = "An included class cannot be deleted."
+  }
+  assert {
+    condition = [for scope in yamldecode(aws_s3_object.config.content).scopes : [try(scope.account, "all"), try(scope.mode, "unset"), try(scope.role, "own")]] == [
+      ["111122223333", "delete", "own"], ["044455556666", "delete", "flotsam-member"], ["all", "unset", "flotsam-member"],
+    ]
+    error_message = "The scopes are wrong."
+  }
+  assert {
+    condition     = toset(yamldecode(aws_s3_object.config.content).scopes[0].namesake_regions) == toset(["eu-west-1", "us-east-1", "us-west-2"])
+    error_message = "A watched region is not searched for namesakes."
+  }
+  assert {
+    condition     = yamldecode(aws_s3_object.config.content).keep_tags == ["pinned"]
+    error_message = "The user's configuration is lost."
+  }
+  assert {
+    condition     = aws_lambda_function.this.environment[0].variables.FLOTSAM_SLACK_WEBHOOK == "aws-secret:${var.slack_webhook_secret}"
+    error_message = "The secret is not passed by reference."
+  }
+  assert {
+    condition     = alltrue([for action in ["secretsmanager:GetSecretValue", "kms:Decrypt", "ses:SendEmail", "sts:AssumeRole", "organizations:ListAccounts"] : strcontains(aws_iam_role_policy.function.policy, action)])
+    error_message = "A feature lacks its permission."
+  }
+  assert {
+    condition     = jsondecode(aws_cloudwatch_event_bus_policy.members[0].policy).Statement[0].Condition.StringEquals["aws:PrincipalOrgID"] == "o-a1b2c3d4e5"
+    error_message = "The bus is open beyond the organisation."
+  }
+  assert {
+    condition     = keys(aws_scheduler_schedule.recurring) == ["audit"] && aws_s3_bucket.state.tags.flotsam-keep == "true"
+    error_message = "The refresh cannot be turned off, or the keep tag can."
+  }
+}
+
+run "bad_values_are_refused" {
+  command = plan
+  variables {
+    name                 = "Flotsam_1"
+    mode                 = "Delete"
+    include              = ["disks"]
+    grace                = "30"
+    notice_period        = ""
+    regions              = ["us-east-1a"]
+    accounts             = { "4444-5555-6666" = "report" }
+    slack_webhook_secret = "https://hooks.example.com/services/T0/B0/x"
+    email                = { from = "flotsam@example.com", to = [] }
+    config_yaml          = "include: [data]"
+    audit_schedule       = "cron(0 3 * * *)"
+    log_retention_days   = 10
+  }
+  expect_failures = [
+    var.name, var.mode, var.include, var.grace, var.notice_period, var.regions, var.accounts,
+    var.slack_webhook_secret, var.email, var.config_yaml, var.audit_schedule, var.log_retention_days,
+  ]
+}
+
+run "its_own_account_is_no_member" {
+  command = plan
+  variables {
+    accounts = { "111122223333" = "delete" }
+  }
+  expect_failures = [aws_s3_object.config]
+}
