@@ -54,7 +54,7 @@ func Event(n Notice, maxBytes int) ([]byte, error) {
 		DataContentType: "application/json", Summary: Subject(n),
 	}
 	if len(n.Report.Clusters) == 1 {
-		e.Subject = phrase.Line(n.Report.Clusters[0].ID)
+		e.Subject = phrase.Clip(n.Report.Clusters[0].ID, 255)
 	}
 	whole := *n.Report
 	whole.Clusters = append([]report.Cluster{}, whole.Clusters...)
@@ -122,7 +122,8 @@ func cut(r *report.Report, findings, entries int) *report.Report {
 	// One gap always stays: without any, the report would read as complete.
 	short.NotScanned = slices.Clone(first(r.NotScanned, max(entries, 1)))
 	for i := range short.NotScanned {
-		short.NotScanned[i].Cause = phrase.Clip(short.NotScanned[i].Cause, 500)
+		gap := &short.NotScanned[i]
+		gap.Scope.Account, gap.What, gap.Cause = phrase.Clip(gap.Scope.Account, 255), phrase.Clip(gap.What, 255), phrase.Clip(gap.Cause, 500)
 	}
 	short.Notes = append(slices.Clone(first(r.Notes, entries)), "This report was cut to fit. Its totals count everything.")
 	return &short
