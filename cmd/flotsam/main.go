@@ -1,0 +1,21 @@
+// Flotsam finds what deleted Kubernetes clusters left behind, and reports or deletes it.
+package main
+
+import (
+	"os"
+
+	"github.com/flotsam/flotsam/internal/cli"
+	"github.com/flotsam/flotsam/internal/wire"
+	aws "github.com/flotsam/flotsam/shared/cloud/aws/hosting"
+	gcp "github.com/flotsam/flotsam/shared/cloud/gcp/hosting"
+	"github.com/flotsam/flotsam/shared/cloud/openstack"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+func main() {
+	os.Exit(cli.Main(wire.Clouds{
+		inventory.AWS:       aws.Backends(),
+		inventory.GCP:       gcp.Backends(),
+		inventory.OpenStack: {Connect: openstack.Connect},
+	}.Backends()))
+}

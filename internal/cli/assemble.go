@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/engine"
+	"github.com/flotsam/flotsam/shared/kube"
+)
+
+// settings loads the configuration, with the variables and --state over it.
+func (a *app) settings(ctx context.Context) (config.Config, error) {
+	settings, err := wire.Settings(ctx, a.configPath, a.backends)
+	switch {
+	case err != nil:
+		return config.Config{}, err
+	case a.state != "":
+		if settings.State, err = config.ParseLocation(a.state); err != nil {
+			err = fmt.Errorf("--state: %w", err)
+		}
+	case settings.State == "":
+		settings.State, err = defaultState()
+	}
+	return settings, err
+}
+
+func defaultState() (string, error) {
+	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
+		return filepath.Join(base, "flotsam"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home folder to keep cases in: give --state")
+	}
+	return filepath.Join(home, ".local", "state", "flotsam"), nil
+}
+
+// engineFlags are the flags that change what an engine knows and may delete.
+type engineFlags struct {
+	include    []string
+	kubeconfig string
+}
+
+func (f *engineFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.include, "include", nil,
+		"`classes` to delete that are otherwise held: data, address, all (those two), resource-group, or none")
+	complete(cmd, "include", "data", "address", "all", "resource-group", "none")
+	f.addWitness(cmd)
+}
+
+func (f *engineFlags) addWitness(cmd *cobra.Command) {
+	cmd.Flags().Var(text(&f.kubeconfig), "kubeconfig", "kubeconfig `file` of the management cluster, to ask which clusters it still has")
+}
+
+// engine assembles an engine that logs to standard error.
+func (a *app) engine(ctx context.Context, settings config.Config, flags engineFlags) (*engine.Engine, error) {
+	if flags.include != nil {
+		var err error
+		if settings.Include, err = config.ParseClasses(flags.include); err != nil {
+			return nil, fmt.Errorf("--include: %w", err)
+		}
+	}
+	e, err := wire.Engine(ctx, settings, a.backends)
+	if err != nil {
+		return nil, err
+	}
+	e.Log, e.Progress = a.log(), a.showStep
+	if flags.kubeconfig != "" {
+		if e.Witness, err = kube.NewWitness(flags.kubeconfig); err != nil {
+			return nil, fmt.Errorf("--kubeconfig: %w", err)
+		}
+	}
+	return e, nil
+}
+
+func (a *app) log() *slog.Logger {
+	level := slog.LevelWarn
+	if a.verbose {
+		level = slog.LevelDebug
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+}

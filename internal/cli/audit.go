@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/phrase"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/engine"
+	"github.com/flotsam/flotsam/shared/render"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+type auditFlags struct {
+	scope   scopeFlags
+	engine  engineFlags
+	output  outputFlag
+	timeout timeoutFlag
+
+	approve               []string
+	delete, yes, hasGrace bool
+	grace                 time.Duration
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit [SCOPE]",
+		Short: "Find the leftovers of every dead cluster in a scope",
+		Long: `Audit lists a scope once, finds every cluster that left a marker, and judges each one. With no
+scope flags it takes the configuration's scopes. It also records each living cluster's footprint,
+so that a later sweep finds what carries no tag.
+
+Without --delete it never deletes. With --delete --yes it deletes what it announced at least
+--grace ago: in a scope named by flags, or in the configured scopes whose mode is delete.`,
+		Example: `  flotsam audit --cloud aws --all-regions
+  flotsam audit --config flotsam.yaml -o html > audit.html
+
+  # From cron: announce tonight, delete tomorrow night.
+  flotsam audit --cloud gcp --project my-project --delete --yes --grace 20h`,
+		Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, cancel := f.timeout.context(cmd.Context())
+			defer cancel()
+			f.hasGrace = cmd.Flags().Changed("grace")
+			return a.audit(ctx, &f)
+		},
+	}
+	flags := cmd.Flags()
+	f.scope.add(cmd)
+	f.scope.addAllRegions(cmd)
+	flags.BoolVar(&f.delete, "delete", false, "delete what was announced at least --grace ago; needs --yes")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "confirm --delete")
+	flags.Var(parsed(&f.grace, config.ParseDuration), "grace", "`duration` between announcing a leftover and deleting it (default 24h)")
+	f.engine.add(cmd)
+	addApprove(cmd, &f.approve)
+	f.output.add(cmd, render.Formats...)
+	f.timeout.add(cmd)
+	return cmd
+}
+
+func (a *app) audit(ctx context.Context, f *auditFlags) error {
+	if f.delete && !f.yes {
+		return errors.New("--delete needs --yes, because an audit does not ask; run it without --delete first to see what would go")
+	}
+	settings, err := a.settings(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := f.scope.all(&settings); err != nil {
+		return err
+	}
+	switch {
+	case !f.delete:
+		settings.ReportOnly()
+	case f.scope.named():
+		settings.Scopes[0].Mode = config.Delete
+	case !slices.ContainsFunc(settings.Scopes, func(s config.Scope) bool { return s.Mode == config.Delete }):
+		a.say("No configured scope is in delete mode, so --delete deletes nothing.")
+	}
+	if f.hasGrace {
+		settings.AuditGrace = f.grace
+	}
+	e, err := a.engine(ctx, settings, f.engine)
+	if err != nil {
+		return err
+	}
+	a.working("Auditing %s", phrase.Count(len(settings.Scopes), "scope"))
+	var announcing sync.Mutex
+	result, err := e.Audit(ctx, engine.AuditRequest{
+		Scopes: settings.Scopes, Approve: f.approve,
+		// The engine prints, because a report that could not be printed has announced nothing.
+		Print: func(r *report.Report) error { return a.printReport(f.output, r) },
+		Announce: func(r *report.Report) error {
+			announcing.Lock()
+			defer announcing.Unlock()
+			return render.Write(a.stderr, table, r)
+		},
+	})
+	return a.conclude(ctx, result, err)
+}

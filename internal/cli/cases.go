@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// desk is the open book of cases, for one command.
+type desk struct {
+	*app
+	book     *cases.Book
+	location string
+	output   outputFlag
+	// scope narrows the cases to those whose scope begins with it.
+	scope string
+}
+
+func (a *app) casesCommand() *cobra.Command {
+	cmd := a.listCasesCommand()
+	cmd.Use, cmd.Short = "cases", "List, snooze, approve or cancel clean-ups, or pause all deleting"
+	cmd.Long = `A case is the record of one cluster's clean-up: what was found, announced and deleted. Cases are
+kept in the folder or bucket that --state, FLOTSAM_STATE or the configuration names. To steer a
+deployed function, name its bucket.`
+	cmd.Example = `  flotsam cases --state s3://my-flotsam-state
+  flotsam cases show ci-x7k2p
+  flotsam cases deleted vol-0a1b2c3d
+  flotsam cases pause --reason "incident in progress"`
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unknown command %q: use list, show, deleted, snooze, approve, cancel, pause or resume", args[0])
+		}
+		return nil
+	}
+	cmd.AddCommand(
+		a.listCasesCommand(), a.showCaseCommand(), a.deletedCommand(),
+		a.snoozeCommand(), a.approveCommand(), a.cancelCommand(), a.pauseCommand(), a.resumeCommand(),
+	)
+	return cmd
+}
+
+// atDesk makes the command run with the book open, and gives it -o.
+func (a *app) atDesk(cmd *cobra.Command, run func(context.Context, *desk, []string) error) *desk {
+	d := &desk{app: a}
+	d.output.add(cmd, table, asJSON)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		settings, err := a.settings(cmd.Context())
+		if err != nil {
+			return err
+		}
+		state, err := a.backends.Store(cmd.Context(), settings.State)
+		if err != nil {
+			return err
+		}
+		d.book, d.location = cases.NewBook(state), settings.State
+		return run(cmd.Context(), d, args)
+	}
+	return d
+}
+
+func (d *desk) addScope(cmd *cobra.Command) {
+	cmd.Flags().Var(text(&d.scope), "scope", "only cases in this `scope`: CLOUD, CLOUD/ACCOUNT or CLOUD/ACCOUNT/REGION")
+}
+
+// read returns the cases in the desk's scope. If some cannot be read, it returns the rest and says so in partial.
+func (d *desk) read(ctx context.Context) (all []*cases.Case, partial, err error) {
+	all, unreadable, err := d.book.List(ctx, inventory.Scope{})
+	for _, u := range unreadable {
+		partial = errors.Join(partial, u.Err)
+	}
+	return slices.DeleteFunc(all, func(c *cases.Case) bool {
+		return d.scope != "" && !strings.HasPrefix(strings.ToLower(c.Scope.String())+"/", strings.ToLower(d.scope)+"/")
+	}), partial, err
+}
+
+// find returns the one case of a cluster, which is given by its ID, its bare name or its case's key.
+// Where a name has several cases, one that is not closed stands before those that are.
+func (d *desk) find(ctx context.Context, cluster string) (*cases.Case, error) {
+	all, partial, err := d.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := where(all, func(c *cases.Case) bool {
+		name := c.Cluster[strings.LastIndex(c.Cluster, "/")+1:]
+		return c.Key == cluster || strings.EqualFold(c.Cluster, cluster) || strings.EqualFold(name, cluster)
+	})
+	if open := where(found, func(c *cases.Case) bool { return c.Closed.IsZero() }); len(open) > 0 {
+		found = open
+	}
+	if exact := where(found, func(c *cases.Case) bool { return c.Cluster == cluster }); len(exact) == 1 &&
+		!slices.ContainsFunc(found, func(c *cases.Case) bool { return c.Scope != exact[0].Scope }) {
+		found = exact
+	}
+	switch {
+	case len(found) == 0 && partial != nil:
+		return nil, partial
+	case len(found) == 0:
+		return nil, fmt.Errorf("%s holds no case for %q: if a deployed function has it, name its bucket with --state", d.location, cluster)
+	case len(found) > 1:
+		choices := make([]string, len(found))
+		for i, c := range found {
+			choices[i] = c.Cluster + " --scope " + c.Scope.String()
+		}
+		return nil, fmt.Errorf("%q has %d cases: choose %s", cluster, len(found), strings.Join(choices, ", or "))
+	case partial != nil:
+		d.say("Other cases could not be read: %v", partial)
+	}
+	return found[0], nil
+}
+
+func where[T any](all []T, keep func(T) bool) []T {
+	kept := []T{}
+	for _, item := range all {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/phrase"
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+// caseList is what "cases list" prints.
+type caseList struct {
+	Version int           `json:"version"`
+	Paused  *cases.Pause  `json:"paused"`
+	Cases   []caseSummary `json:"cases"`
+}
+
+type caseSummary struct {
+	Key         string          `json:"key"`
+	Scope       inventory.Scope `json:"scope"`
+	Cluster     string          `json:"cluster"`
+	Status      string          `json:"status"`
+	Opened      time.Time       `json:"opened"`
+	Due         time.Time       `json:"due,omitzero"`
+	DeleteAfter time.Time       `json:"deleteAfter,omitzero"`
+	// Remaining is nil before the first look.
+	Remaining *report.Tally `json:"remaining"`
+	Deleted   int           `json:"deleted"`
+}
+
+func summarize(c *cases.Case) caseSummary {
+	s := caseSummary{
+		Key: c.Key, Scope: c.Scope, Cluster: c.Cluster, Status: c.Status(time.Now()), Opened: c.Opened, Due: c.Due,
+		Deleted: len(where(c.Deletions, func(d cases.Deletion) bool { return !d.Confirmed.IsZero() })),
+	}
+	if c.Report != nil {
+		s.Remaining = new(c.Report.Totals.Remaining())
+		if s.Status == "open" || s.Status == "waiting" {
+			s.DeleteAfter = c.Report.DeleteAfter
+		}
+	}
+	return s
+}
+
+func (a *app) listCasesCommand() *cobra.Command {
+	var closedToo bool
+	cmd := &cobra.Command{Use: "list", Short: "List the cases that are not closed", Args: arguments(0, 0)}
+	cmd.Flags().BoolVar(&closedToo, "all", false, "list closed cases too")
+	a.atDesk(cmd, func(ctx context.Context, d *desk, _ []string) error {
+		all, partial, err := d.read(ctx)
+		if err != nil {
+			return err
+		}
+		list := caseList{Version: cases.Version, Cases: []caseSummary{}}
+		if list.Paused, err = d.book.Paused(ctx); err != nil {
+			return err
+		}
+		for _, c := range all {
+			if closedToo || c.Closed.IsZero() {
+				list.Cases = append(list.Cases, summarize(c))
+			}
+		}
+		slices.SortStableFunc(list.Cases, func(a, b caseSummary) int { return a.Opened.Compare(b.Opened) })
+		return cmp.Or(d.print(d.output, list, func(s *sheet) { d.writeList(s, list, len(all)-len(list.Cases)) }), partial)
+	}).addScope(cmd)
+	return cmd
+}
+
+func (d *desk) writeList(s *sheet, list caseList, hidden int) {
+	if list.Paused != nil {
+		s.row(pausedSince(list.Paused))
+	}
+	if len(list.Cases) == 0 {
+		s.row("No open cases in " + d.location + ".")
+	} else {
+		s.row("CLUSTER", "SCOPE", "STATUS", "OPENED", "REMAINING", "DELETED", "DELETES AFTER")
+	}
+	for _, c := range list.Cases {
+		remaining := "not scanned yet"
+		if c.Remaining != nil {
+			remaining = phrase.Tally(*c.Remaining)
+		}
+		s.row(c.Cluster, c.Scope.String(), c.Status, moment(c.Opened), remaining, phrase.Number(c.Deleted), cmp.Or(moment(c.DeleteAfter), "-"))
+	}
+	if hidden > 0 {
+		s.row(fmt.Sprintf("Add --all to see %s.", phrase.Count(hidden, "closed case")))
+	}
+}
+
+func pausedSince(pause *cases.Pause) string {
+	return phrase.Sentence(joined(": ", "All deleting is paused since "+moment(pause.Since), pause.Reason))
+}
+
+func (a *app) showCaseCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show CLUSTER", Short: "Show one case: its history, what remains and what was deleted", Args: arguments(1, 1)}
+	a.atDesk(cmd, func(ctx context.Context, d *desk, args []string) error {
+		c, err := d.find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return d.print(d.output, c, func(s *sheet) { writeCase(s, c) })
+	}).addScope(cmd)
+	return cmd
+}
+
+func writeCase(s *sheet, c *cases.Case) {
+	summary := summarize(c)
+	s.field("Cluster", c.Cluster)
+	s.field("Scope", c.Scope.String())
+	s.field("Status", summary.Status)
+	s.field("Opened", moment(c.Opened))
+	if t := c.Trigger; t != nil {
+		s.field("Trigger", joined(", ", t.Source, moment(t.At), t.Caller))
+	}
+	s.field("Next look", moment(c.Due))
+	s.field("Deletes after", moment(summary.DeleteAfter))
+	s.field("Snoozed until", moment(c.SnoozedUntil))
+	s.field("Cancelled", c.Cancelled)
+	s.field("Approved", strings.Join(c.Approvals, ", "))
+	s.field("Closed", joined(": ", moment(c.Closed), c.Ending))
+	if c.Unsent != nil {
+		s.field("Unsent notice", cmp.Or(c.Unsent.Error, "it has not reached every route yet"))
+	}
+	if c.Report != nil {
+		s.field("Last look", joined(": ", string(c.Report.State), c.Report.Why))
+		s.field("Waiting", c.Report.Waiting)
+		writeFindings(s, where(c.Report.Findings, func(f report.Finding) bool { return f.Outcome != report.Deleted }))
+	}
+	if len(c.Deletions) > 0 {
+		s.row()
+		s.row("DELETED", "KIND", "ID", "BY")
+	}
+	for _, deletion := range c.Deletions {
+		s.row(cmp.Or(moment(deletion.Confirmed), "not confirmed"), deletion.Kind, deletion.ID, deletion.By)
+	}
+}
+
+func writeFindings(s *sheet, findings []report.Finding) {
+	if len(findings) > 0 {
+		s.row()
+		s.row("VERDICT", "KIND", "ID", "REASON")
+	}
+	for _, f := range findings {
+		s.row(string(f.Verdict), f.Kind, f.ID, f.Reason)
+	}
+}
+
+// deletionList is what "cases deleted" prints.
+type deletionList struct {
+	Version   int              `json:"version"`
+	Deletions []deletionRecord `json:"deletions"`
+}
+
+type deletionRecord struct {
+	Scope   inventory.Scope `json:"scope"`
+	Cluster string          `json:"cluster"`
+	cases.Deletion
+}
+
+func (a *app) deletedCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "deleted RESOURCE", Short: "Say whether Flotsam deleted a resource, when and why", Args: arguments(1, 1)}
+	a.atDesk(cmd, func(ctx context.Context, d *desk, args []string) error {
+		all, partial, err := d.read(ctx)
+		if err != nil {
+			return err
+		}
+		list := deletionList{Version: cases.Version, Deletions: []deletionRecord{}}
+		for _, c := range all {
+			for _, deletion := range c.Deleted(args[0]) {
+				list.Deletions = append(list.Deletions, deletionRecord{c.Scope, c.Cluster, deletion})
+			}
+		}
+		if len(list.Deletions) == 0 && partial != nil {
+			return fmt.Errorf("no readable case records it, but: %w", partial)
+		}
+		return cmp.Or(d.print(d.output, list, func(s *sheet) { d.writeDeletions(s, args[0], list.Deletions) }), partial)
+	}).addScope(cmd)
+	return cmd
+}
+
+func (d *desk) writeDeletions(s *sheet, resource string, records []deletionRecord) {
+	if len(records) == 0 {
+		s.row(fmt.Sprintf("No case in %s records a deletion of %s. Closed cases expire, by default after 90 days.", d.location, resource))
+	}
+	for i, r := range records {
+		if i > 0 {
+			s.row()
+		}
+		s.field("Resource", phrase.Resource(r.Kind, r.ID, r.Name))
+		s.field("Deleted", cmp.Or(moment(r.Confirmed), "perhaps: a run set out to at "+moment(r.Intended)+", and has not confirmed it"))
+		s.field("By", r.By)
+		s.field("Cluster", r.Cluster+" in "+r.Scope.String())
+		s.field("Why", r.Reason)
+		for _, evidence := range r.Evidence {
+			s.field("Evidence", evidence)
+		}
+	}
+}
+
+// moment is empty for the zero time.
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return phrase.Time(t)
+}
+
+// joined joins the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(where(parts, func(part string) bool { return part != "" }), separator)
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+// steer changes a cluster's case and prints it, or for people the sentence that the change returns.
+func (d *desk) steer(ctx context.Context, cluster string, change func(*cases.Case) (string, error)) error {
+	found, err := d.find(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	var done string
+	changed, err := d.book.Update(ctx, found.Scope, found.Cluster, func(c *cases.Case) (err error) {
+		if c.Opened.IsZero() || !c.Closed.IsZero() {
+			return fmt.Errorf("the case of %s is closed, so nothing is left to decide", c.Cluster)
+		}
+		done, err = change(c)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return d.print(d.output, changed, func(s *sheet) { s.row(changed.Cluster + " in " + changed.Scope.String() + ": " + done) })
+}
+
+func (a *app) snoozeCommand() *cobra.Command {
+	var length time.Duration
+	cmd := &cobra.Command{
+		Use: "snooze CLUSTER", Short: "Put off unattended deleting for one cluster", Args: arguments(1, 1),
+		Example: "  flotsam cases snooze ci-x7k2p --for 3d",
+	}
+	cmd.Flags().Var(duration(&length, "7d"), "for", "`duration` of the snooze; 0 ends it")
+	a.atDesk(cmd, func(ctx context.Context, d *desk, args []string) error {
+		return d.steer(ctx, args[0], func(c *cases.Case) (string, error) {
+			if length == 0 {
+				c.Snooze(time.Time{})
+				return "no longer snoozed.", nil
+			}
+			c.Snooze(time.Now().UTC().Add(length))
+			return "snoozed until " + moment(c.SnoozedUntil) + ".", nil
+		})
+	}).addScope(cmd)
+	return cmd
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use: "cancel CLUSTER", Short: "Stop unattended deleting for one cluster, until it is approved", Args: arguments(1, 1),
+		Example: `  flotsam cases cancel ci-x7k2p --reason "we are restoring from its disks"`,
+	}
+	cmd.Flags().Var(text(&reason), "reason", "`text` to keep in the case")
+	a.atDesk(cmd, func(ctx context.Context, d *desk, args []string) error {
+		return d.steer(ctx, args[0], func(c *cases.Case) (string, error) {
+			c.Cancel(cmp.Or(reason, "cancelled from the command line"))
+			return "cancelled. No unattended run will delete its leftovers.", nil
+		})
+	}).addScope(cmd)
+	return cmd
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "approve CLUSTER [RESOURCE...]", Short: "Let a waiting case go on, or release held resources", Args: arguments(1, 10_000),
+		Long: `With no resource, approve lifts the case's limit on deletions, its snooze and its cancellation.
+With resources, it releases just those from their hold. Either takes effect at the case's next
+look, and only in a scope that is in delete mode.`,
+		Example: `  flotsam cases approve ci-x7k2p
+  flotsam cases approve ci-x7k2p vol-0a1b2c3d`,
+	}
+	a.atDesk(cmd, func(ctx context.Context, d *desk, args []string) error {
+		return d.steer(ctx, args[0], func(c *cases.Case) (string, error) {
+			resources := args[1:]
+			for _, id := range resources {
+				if err := approvable(c, id); err != nil {
+					return "", err
+				}
+			}
+			c.Approve(resources...)
+			return "approved " + cmp.Or(strings.Join(resources, ", "), "the case") + ". It takes effect at the next look.", nil
+		})
+	}).addScope(cmd)
+	return cmd
+}
+
+// approvable refuses an ID that the case has not shown, so that a slip of the hand releases nothing.
+func approvable(c *cases.Case, id string) error {
+	var findings []report.Finding
+	if c.Report != nil {
+		findings = c.Report.Findings
+	}
+	for _, f := range findings {
+		switch {
+		case f.ID == id && f.Verdict == report.Keep:
+			return fmt.Errorf("%s is kept, which approval does not change: %s", id, f.Reason)
+		case f.ID == id || slices.ContainsFunc(f.Chain, func(link report.Link) bool { return link.ID == id }):
+			return nil
+		}
+	}
+	return fmt.Errorf(`the case of %s has no resource with the ID %q: "flotsam cases show" lists them`, c.Cluster, id)
+}
+
+// pauseState is what "cases pause" and "cases resume" print.
+type pauseState struct {
+	Version int          `json:"version"`
+	Paused  *cases.Pause `json:"paused"`
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use: "pause", Short: "Stop all deleting, also in runs that are under way", Args: arguments(0, 0),
+		Example: `  flotsam cases pause --state s3://my-flotsam-state --reason "incident in progress"`,
+	}
+	cmd.Flags().Var(text(&reason), "reason", "`text` to show while deleting is paused")
+	a.atDesk(cmd, func(ctx context.Context, d *desk, _ []string) error {
+		pause := &cases.Pause{Version: cases.Version, Since: time.Now().UTC(), Reason: reason}
+		if err := d.book.Pause(ctx, pause.Since, reason); err != nil {
+			return err
+		}
+		return d.print(d.output, pauseState{cases.Version, pause}, func(s *sheet) {
+			s.row("Deleting is paused for every run that keeps its cases in " + d.location + ", and for no other.")
+		})
+	})
+	return cmd
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "resume", Short: "Lift the pause", Args: arguments(0, 0)}
+	a.atDesk(cmd, func(ctx context.Context, d *desk, _ []string) error {
+		if err := d.book.Resume(ctx); err != nil {
+			return err
+		}
+		return d.print(d.output, pauseState{Version: cases.Version}, func(s *sheet) {
+			s.row("Deleting is not paused in " + d.location + ".")
+		})
+	})
+	return cmd
+}

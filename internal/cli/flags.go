@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/shared/config"
+)
+
+// value is a flag that is checked as it is read.
+type value[T any] struct {
+	target *T
+	parse  func(string) (T, error)
+	typed  string
+	set    bool
+}
+
+// parsed makes a flag that can be given once. An empty value is refused: in a script it is an
+// unset variable, and must not fall back to another scope or configuration.
+func parsed[T any](target *T, parse func(string) (T, error)) *value[T] {
+	return &value[T]{target: target, parse: parse}
+}
+
+// text is parsed for any text.
+func text(target *string) *value[string] {
+	return parsed(target, func(typed string) (string, error) { return typed, nil })
+}
+
+// duration is parsed for a length of time, which may be in days. The default is given as it is typed.
+func duration(target *time.Duration, byDefault string) *value[time.Duration] {
+	*target, _ = config.ParseDuration(byDefault)
+	return &value[time.Duration]{target: target, parse: config.ParseDuration, typed: byDefault}
+}
+
+func (v *value[T]) String() string { return v.typed }
+func (v *value[T]) Type() string   { return "string" }
+
+func (v *value[T]) Set(typed string) (err error) {
+	switch {
+	case typed == "":
+		return errors.New("the value is empty")
+	case strings.HasPrefix(typed, "--"):
+		return errors.New("the value is missing")
+	case v.set && typed != v.typed:
+		return errors.New("it takes one value, and was given two")
+	}
+	v.typed, v.set = typed, true
+	*v.target, err = v.parse(typed)
+	return err
+}
+
+// flagError leaves out a refused value, which could be a URL with a token in it.
+func flagError(cmd *cobra.Command, err error) error {
+	if _, named, ok := strings.Cut(err.Error(), `" for "`); ok && errors.Unwrap(err) != nil {
+		name, _, _ := strings.Cut(named, `"`)
+		return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	}
+	return fmt.Errorf(`%w (see "%s --help")`, err, cmd.CommandPath())
+}
+
+// arguments checks the number of arguments, and shows the command's form when it is wrong.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		form := cmd.Parent().CommandPath() + " " + cmd.Use
+		switch {
+		case len(args) > most:
+			return fmt.Errorf("unexpected argument %q: the form is %q", args[most], form)
+		case len(args) < least || slices.Contains(args, ""):
+			return fmt.Errorf("an argument is missing: the form is %q", form)
+		}
+		return nil
+	}
+}
+
+// complete offers a flag's values to the shell.
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	// It fails only for a flag that does not exist, which the test of completion would show.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// timeoutFlag bounds a command's run.
+type timeoutFlag struct{ limit time.Duration }
+
+func (t *timeoutFlag) add(cmd *cobra.Command) {
+	cmd.Flags().Var(duration(&t.limit, "1h"), "timeout", "stop and report after this `duration`; 0 means never")
+}
+
+func (t *timeoutFlag) context(ctx context.Context) (context.Context, context.CancelFunc) {
+	if t.limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, t.limit, fmt.Errorf("the --timeout of %s ran out", t.limit))
+}

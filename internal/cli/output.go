@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/phrase"
+	"github.com/flotsam/flotsam/shared/apply"
+	"github.com/flotsam/flotsam/shared/render"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+const (
+	table  = "table"
+	asJSON = "json"
+)
+
+// outputFlag is -o.
+type outputFlag struct{ format string }
+
+// add offers the formats, of which the first is the default.
+func (f *outputFlag) add(cmd *cobra.Command, formats ...string) {
+	choices := strings.Join(formats, ", ")
+	flag := parsed(&f.format, func(typed string) (string, error) {
+		if format := strings.ToLower(typed); slices.Contains(formats, format) {
+			return format, nil
+		}
+		return "", fmt.Errorf("unknown format %q: use %s", typed, choices)
+	})
+	f.format, flag.typed = formats[0], formats[0]
+	cmd.Flags().VarP(flag, "output", "o", "`format` of the result: "+choices)
+	complete(cmd, "output", formats...)
+}
+
+// finish prints the report, if there is one, and concludes.
+func (a *app) finish(ctx context.Context, output outputFlag, result *report.Report, err error) error {
+	if result != nil {
+		err = errors.Join(err, a.printReport(output, result))
+	}
+	return a.conclude(ctx, result, err)
+}
+
+func (a *app) printReport(output outputFlag, result *report.Report) error {
+	a.progress.stop()
+	if gaps := result.NotScanned; len(gaps) > 0 && output.format != table {
+		a.say("The result is incomplete (%s). In %s, %s: %s", phrase.Count(len(gaps), "failed read"), gaps[0].Scope, gaps[0].What, gaps[0].Cause)
+	}
+	return render.Write(a.stdout, output.format, result)
+}
+
+// conclude sets the exit status. A run that was cut short is an error, whatever it found.
+func (a *app) conclude(ctx context.Context, result *report.Report, err error) error {
+	a.progress.stop()
+	if result != nil {
+		a.status = result.ExitStatus()
+	}
+	if ctx.Err() != nil && (err == nil || errors.Is(err, ctx.Err())) {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// print writes a result other than a report, as JSON or by the function for people.
+func (a *app) print(output outputFlag, result any, forPeople func(*sheet)) error {
+	a.progress.stop()
+	if output.format == asJSON {
+		encoder := json.NewEncoder(a.stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	}
+	s := newSheet(a.stdout)
+	forPeople(s)
+	return s.columns.Flush()
+}
+
+// say writes one line to standard error.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stderr, phrase.Line(fmt.Sprintf(format, args...)))
+}
+
+// working says on a terminal what is going on, until the result is printed.
+func (a *app) working(format string, args ...any) {
+	a.progress.show(phrase.Line(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) showStep(step apply.Event) {
+	a.working("%d of %d: %s %s %s", step.Done, step.Total, step.Outcome.Outcome, step.Resource.Kind, step.Resource.ID)
+}
+
+// sheet lines up rows of text, which it makes safe for a terminal.
+type sheet struct{ columns *tabwriter.Writer }
+
+func newSheet(w io.Writer) *sheet { return &sheet{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (s *sheet) row(cells ...string) {
+	safe := make([]string, len(cells))
+	for i, cell := range cells {
+		safe[i] = phrase.Line(cell)
+	}
+	fmt.Fprintln(s.columns, strings.TrimRight(strings.Join(safe, "\t"), "\t"))
+}
+
+// field writes a label and its value, unless that is empty.
+func (s *sheet) field(label, value string) {
+	if value != "" {
+		s.row(label, value)
+	}
+}

@@ -1,0 +1,113 @@
+// Package cli is the command line. Results go to standard output; progress, logs and errors to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/version"
+	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+// app is one run of the command line.
+type app struct {
+	backends       wire.Backends
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	progress       *progress
+
+	configPath, state string
+	verbose           bool
+	// status is the exit status of a command that returns no error.
+	status int
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// Main runs the command line over the clouds given, and returns the exit status.
+func Main(backends wire.Backends) int {
+	a := &app{backends: backends, stdin: os.Stdin, stdout: os.Stdout, progress: newProgress(os.Stderr)}
+	a.stderr = a.progress
+	ctx, stop := interruptible()
+	defer stop()
+
+	err := a.root().ExecuteContext(ctx)
+	a.progress.stop()
+	if err != nil {
+		a.say("flotsam: %s", strings.Join(strings.Fields(err.Error()), " "))
+		return report.ExitError
+	}
+	return a.status
+}
+
+// interruptible ends at the first SIGINT or SIGTERM. A second one kills the process, as usual.
+func interruptible() (context.Context, func()) {
+	signals, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	context.AfterFunc(signals, func() {
+		release()
+		cancel(errInterrupted)
+	})
+	return ctx, release
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "flotsam",
+		Short: "Find and delete what deleted Kubernetes clusters left behind",
+		Long: `Flotsam finds what deleted Kubernetes clusters left behind in AWS, Google Cloud, Azure and
+OpenStack. It changes nothing unless you run "sweep" or "audit --delete".
+
+Exit status:
+  0  no leftover remains
+  1  an error, or the scan was incomplete
+  2  leftovers remain: found, held or blocked
+  3  the named cluster is not known to be dead; nothing was changed`,
+		Example: `  flotsam demo
+  flotsam audit --cloud aws --region us-east-1
+  flotsam scan  --cloud gcp --project my-project --cluster ci-x7k2p
+  flotsam sweep --metadata install-dir/metadata.json`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("flotsam {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+
+	flags := root.PersistentFlags()
+	flags.Var(text(&a.configPath), "config", "configuration `file`: a path, or an s3://, gs:// or azblob:// URL")
+	flags.Var(text(&a.state), "state", "`folder` or bucket URL that holds the cases (default ~/.local/state/flotsam)")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each step to standard error")
+
+	root.AddCommand(
+		a.scanCommand(),
+		a.sweepCommand(),
+		a.auditCommand(),
+		a.casesCommand(),
+		a.doctorCommand(),
+		a.versionCommand(),
+	)
+	return root
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintln(a.stdout, "flotsam", version.String())
+			return err
+		},
+	}
+}

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// scopeFlags say where to look.
+type scopeFlags struct {
+	cloud, region, account, project, subscription, osCloud, role, endpoint string
+	hostProjects                                                           []string
+	allRegions                                                             bool
+}
+
+func (f *scopeFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(parsed(&f.cloud, config.ParseCloud), "cloud", "the `cloud`: aws, gcp, azure or openstack")
+	flags.Var(text(&f.region), "region", "AWS or OpenStack `region`")
+	flags.Var(text(&f.account), "account", "AWS account `ID`; credentials of another account are refused")
+	flags.Var(text(&f.role), "role", "`name` of the AWS role to assume in --account")
+	flags.Var(text(&f.project), "project", "Google Cloud or OpenStack project `ID`")
+	flags.StringSliceVar(&f.hostProjects, "host-project", nil, "`ID` of a Shared VPC host project to search too")
+	flags.Var(text(&f.subscription), "subscription", "Azure subscription `ID`")
+	flags.Var(text(&f.osCloud), "os-cloud", "`entry` of OpenStack's clouds.yaml")
+	flags.Var(parsed(&f.endpoint, useEndpoint), "endpoint", "base `URL` of every Google Cloud or Azure API")
+	complete(cmd, "cloud", inventory.AWS, inventory.GCP, inventory.Azure, inventory.OpenStack)
+}
+
+// useEndpoint passes the flag on as the variable, because that also reaches the clients that have
+// no scope: those of the store, the topic and the secrets.
+func useEndpoint(typed string) (string, error) {
+	endpoint, err := config.ParseEndpoint(typed)
+	if err != nil {
+		return "", err
+	}
+	return endpoint, os.Setenv("FLOTSAM_ENDPOINT", endpoint)
+}
+
+// addAllRegions is for the commands that take many scopes.
+func (f *scopeFlags) addAllRegions(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.allRegions, "all-regions", false, "every enabled region of the AWS account")
+}
+
+// named reports whether the flags name a scope.
+func (f *scopeFlags) named() bool {
+	return cmp.Or(f.cloud, f.region, f.account, f.project, f.subscription, f.osCloud, f.role) != "" ||
+		f.allRegions || len(f.hostProjects) > 0
+}
+
+// all returns the scope that the flags name, or else the configuration's scopes. The settings are
+// left with just those.
+func (f *scopeFlags) all(settings *config.Config) ([]config.Scope, error) {
+	if f.named() || len(settings.Scopes) == 0 {
+		scope, err := f.over(config.Scope{}, "", settings)
+		return []config.Scope{scope}, err
+	}
+	return settings.Scopes, nil
+}
+
+// one returns the scope that the flags name, or else the configuration's only scope.
+func (f *scopeFlags) one(settings *config.Config) (config.Scope, error) {
+	scopes, err := f.all(settings)
+	if err != nil {
+		return config.Scope{}, err
+	}
+	if s := scopes[0]; len(scopes) > 1 || s.AllRegions || s.Organization || s.Folder != "" {
+		return config.Scope{}, errors.New("the configuration covers more than one scope: name one with --cloud and its flags")
+	}
+	return scopes[0], nil
+}
+
+// over completes the scope that a file gave. A flag that contradicts the file is refused.
+func (f *scopeFlags) over(known config.Scope, file string, settings *config.Config) (config.Scope, error) {
+	place, err := f.place(known, file)
+	if err != nil {
+		return config.Scope{}, err
+	}
+	scope := settings.Unlisted(place)
+	osCloud := cmp.Or(f.osCloud, known.OSCloud)
+	// The configuration adds how to reach the scope. An organisation's role needs an account to be assumed in.
+	if listed, ok := settings.For(place); ok && (osCloud == "" || osCloud == listed.OSCloud) {
+		scope = listed
+		if scope.Account == "" {
+			scope.Role = ""
+		}
+	}
+	scope.AllRegions, scope.OSCloud = f.allRegions, cmp.Or(osCloud, scope.OSCloud)
+	scope.Role = cmp.Or(f.role, scope.Role)
+	scope.HostProjects = slices.Compact(slices.Sorted(slices.Values(slices.Concat(scope.HostProjects, known.HostProjects, f.hostProjects))))
+	settings.Scopes = []config.Scope{scope}
+	return scope, nil
+}
+
+func (f *scopeFlags) place(known config.Scope, file string) (place inventory.Scope, err error) {
+	place.Cloud = cmp.Or(f.cloud, known.Cloud)
+	if place.Cloud == "" {
+		return place, errors.New("say where to look: --cloud aws --region R, --cloud gcp --project P, --cloud azure --subscription S or --cloud openstack")
+	}
+	accountFlag, err := f.checkFor(place.Cloud)
+	if err != nil {
+		return place, err
+	}
+	if account := cmp.Or(f.account, f.project, f.subscription); account != "" {
+		if place.Account, err = config.ParseAccount(place.Cloud, account); err != nil {
+			return place, fmt.Errorf("%s: %w", accountFlag, err)
+		}
+	}
+	if f.region != "" {
+		if place.Region, err = config.ParseRegion(place.Cloud, f.region); err != nil {
+			return place, fmt.Errorf("--region: %w", err)
+		}
+	}
+	err = cmp.Or(
+		agree("--cloud", f.cloud, file, known.Cloud),
+		agree(accountFlag, place.Account, file, known.Account),
+		agree("--region", place.Region, file, known.Region),
+	)
+	place.Account, place.Region = cmp.Or(known.Account, place.Account), cmp.Or(known.Region, place.Region)
+	return place, err
+}
+
+// checkFor refuses another cloud's flags, and returns the name of the flag for this cloud's account.
+func (f *scopeFlags) checkFor(cloud string) (string, error) {
+	own := map[string][]string{
+		inventory.AWS:       {"--account", "--region", "--all-regions", "--role"},
+		inventory.GCP:       {"--project", "--host-project", "--endpoint"},
+		inventory.Azure:     {"--subscription", "--endpoint"},
+		inventory.OpenStack: {"--project", "--region", "--os-cloud"},
+	}[cloud]
+	if own == nil {
+		return "", fmt.Errorf("unknown cloud %q", cloud)
+	}
+	for _, flag := range []struct {
+		name  string
+		given bool
+	}{
+		{"--region", f.region != ""}, {"--all-regions", f.allRegions}, {"--account", f.account != ""}, {"--role", f.role != ""},
+		{"--project", f.project != ""}, {"--host-project", len(f.hostProjects) > 0}, {"--subscription", f.subscription != ""},
+		{"--os-cloud", f.osCloud != ""}, {"--endpoint", f.endpoint != ""},
+	} {
+		if flag.given && !slices.Contains(own, flag.name) {
+			return "", fmt.Errorf("%s does not apply to %s, which takes %s", flag.name, cloud, strings.Join(own, ", "))
+		}
+	}
+	for _, host := range f.hostProjects {
+		if _, err := config.ParseAccount(cloud, host); err != nil {
+			return "", fmt.Errorf("--host-project: %w", err)
+		}
+	}
+	switch {
+	case f.allRegions && f.region != "":
+		return "", errors.New("give either --region or --all-regions")
+	case f.role != "" && f.account == "":
+		return "", errors.New("--role needs --account, in which to assume it")
+	}
+	return own[0], nil
+}
+
+func agree(flag, given, file, known string) error {
+	if given != "" && known != "" && !strings.EqualFold(given, known) {
+		return fmt.Errorf("%s is %s, but %s says %s", flag, given, file, known)
+	}
+	return nil
+}

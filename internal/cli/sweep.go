@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/phrase"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/render"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+type sweepFlags struct {
+	targetFlags
+	yes bool
+}
+
+func (a *app) sweepCommand() *cobra.Command {
+	var f sweepFlags
+	cmd := &cobra.Command{
+		Use:   "sweep SCOPE --cluster ID",
+		Short: "Show the plan for one dead cluster, ask, and delete",
+		Long: `Sweep makes the same plan as scan, shows it, asks, and deletes what has the verdict "delete".
+Disks, snapshots, buckets and static addresses are held unless --include names their class.
+
+With no terminal to ask on it needs --yes; without that it shows the plan and changes nothing.
+A sweep can be interrupted and run again.`,
+		Example: `  flotsam sweep --cloud aws --region us-east-1 --cluster ci-x7k2p
+  flotsam sweep --cloud aws --region us-east-1 --cluster ci-x7k2p --approve vol-0a1b2c3d
+
+  # The last step of a pipeline: it fails if anything is left.
+  flotsam sweep --metadata install-dir/metadata.json --include all --yes`,
+		Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, cancel := f.timeout.context(cmd.Context())
+			defer cancel()
+			return a.sweep(ctx, &f)
+		},
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "delete without asking")
+	return cmd
+}
+
+func (a *app) sweep(ctx context.Context, f *sweepFlags) error {
+	settings, err := a.settings(ctx)
+	if err != nil {
+		return err
+	}
+	request, err := f.request(config.Scope{}, "", &settings)
+	if err != nil {
+		return err
+	}
+	e, err := a.engine(ctx, settings, f.engine)
+	if err != nil {
+		return err
+	}
+	a.working("Listing %s", request.Scope)
+	declined := false
+	result, err := e.Sweep(ctx, request, func(plan *report.Report) (agreed bool, err error) {
+		if agreed = f.yes; !agreed && a.interactive() {
+			agreed, err = a.ask(ctx, plan)
+		}
+		if declined = !agreed; agreed {
+			a.working("Deleting %s", phrase.Count(plan.Totals.Found.Count, "resource"))
+		}
+		return agreed, err
+	})
+	if declined && a.interactive() && f.output.format == table && isTerminal(a.stdout) {
+		// The plan is on the screen already.
+		err = a.conclude(ctx, result, err)
+	} else {
+		err = a.finish(ctx, f.output, result, err)
+	}
+	switch {
+	case declined && a.interactive():
+		a.say("Nothing was deleted.")
+	case declined:
+		a.say("Nothing was deleted: there is no terminal to ask on. Add --yes to carry out this plan.")
+	}
+	return err
+}
+
+func (a *app) interactive() bool { return isTerminal(a.stdin) && isTerminal(a.progress.file) }
+
+// ask shows the plan on the terminal, wherever the result is to go. Only a yes is a yes.
+func (a *app) ask(ctx context.Context, plan *report.Report) (bool, error) {
+	a.progress.stop()
+	if err := render.Write(a.progress.file, table, plan); err != nil {
+		return false, err
+	}
+	cluster := plan.Clusters[0]
+	question := fmt.Sprintf("Delete %s of %s in %s? This cannot be undone.", phrase.Count(plan.Totals.Found.Count, "resource"), cluster.ID, cluster.Scope)
+	fmt.Fprintf(a.stderr, "\n%s [y/N] ", phrase.Line(question))
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		typed <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-typed:
+		return answer == "y" || answer == "yes", nil
+	case <-ctx.Done():
+		a.say("")
+		return false, nil
+	}
+}

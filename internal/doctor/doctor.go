@@ -1,0 +1,50 @@
+// Package doctor checks that Flotsam can do its work here, and says how to mend what it cannot.
+package doctor
+
+import (
+	"slices"
+
+	"github.com/flotsam/flotsam/shared/collect"
+)
+
+// Version is the format version of a Result.
+const Version = 1
+
+// Result is every check of one run.
+type Result struct {
+	Version int     `json:"version"`
+	Checks  []Check `json:"checks"`
+}
+
+// Status is how a check ended.
+type Status string
+
+// The statuses. Only Failed needs mending.
+const (
+	Passed Status = "ok"
+	Noted  Status = "note"
+	Failed Status = "failed"
+)
+
+// Check is one thing that was tried.
+type Check struct {
+	// Subject is a scope, "store", "routes" or "management cluster".
+	Subject string `json:"subject"`
+	Name    string `json:"name"`
+	Status  Status `json:"status"`
+	Detail  string `json:"detail,omitempty"`
+	Mend    string `json:"mend,omitempty"`
+}
+
+// Healthy reports whether no check failed.
+func (r Result) Healthy() bool {
+	return !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Failed })
+}
+
+// outcome is a check that passed with the detail, or failed with the error and the way to mend it.
+func outcome(subject, name, detail string, err error, mend string) Check {
+	if err != nil {
+		return Check{Subject: subject, Name: name, Status: Failed, Detail: collect.Cause(err), Mend: mend}
+	}
+	return Check{Subject: subject, Name: name, Status: Passed, Detail: detail}
+}

@@ -1,0 +1,121 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/collect"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/engine"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const scopesAtOnce = 4
+
+// Scopes checks the identity and every read in each scope. It changes nothing, so it cannot try a delete permission.
+func Scopes(ctx context.Context, b wire.Backends, entries []config.Scope) []Check {
+	var checks []Check
+	var scopes []config.Scope
+	for _, entry := range entries {
+		if b.Expand == nil || !entry.AllRegions && !entry.Organization && entry.Folder == "" {
+			scopes = append(scopes, entry)
+			continue
+		}
+		members, err := b.Expand(ctx, entry)
+		checks = append(checks, outcome(entry.String(), "members", fmt.Sprintf("%d scopes", len(members)), err,
+			"allow the credentials to list the regions, accounts or projects, and to assume the role in each account"))
+		scopes = append(scopes, members...)
+	}
+	each := make([][]Check, len(scopes))
+	var group errgroup.Group
+	group.SetLimit(scopesAtOnce)
+	for i, scope := range scopes {
+		group.Go(func() error {
+			each[i] = checkScope(ctx, b, scope)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return append(checks, slices.Concat(each...)...)
+}
+
+func checkScope(ctx context.Context, b wire.Backends, scope config.Scope) []Check {
+	provider, err := b.Connect(ctx, scope)
+	if err != nil {
+		return []Check{outcome(scope.String(), "identity", "", err, signIn(scope))}
+	}
+	subject := provider.Scope.String()
+	checks := []Check{outcome(subject, "identity", provider.Identity, nil, "")}
+
+	// The reads are those of a real audit, watched, so that a pass here means that an audit can read.
+	watched := *provider
+	watched.Kinds = slices.Clone(provider.Kinds)
+	reads := make([]Check, len(provider.Kinds)+1)
+	for i, kind := range provider.Kinds {
+		if kind.List == nil {
+			continue
+		}
+		watched.Kinds[i].List = func(ctx context.Context, query cloud.Query) ([]inventory.Resource, error) {
+			listed, err := kind.List(ctx, query)
+			reads[i] = read(provider, kind.Name, len(listed), err, strings.Join(kind.Permissions.Read, ", "))
+			return listed, err
+		}
+	}
+	watched.Clusters = func(ctx context.Context) ([]inventory.Cluster, error) {
+		listed, err := provider.Clusters(ctx)
+		reads[len(reads)-1] = read(provider, "managed clusters", len(listed), err, "listing and describing them")
+		return listed, err
+	}
+	failures := collect.Inventory(ctx, &watched, cloud.Query{}).Failures
+	checks = append(checks, slices.DeleteFunc(reads, func(c Check) bool { return c.Name == "" })...)
+	for _, failure := range failures {
+		if !slices.ContainsFunc(checks, func(c Check) bool { return c.Name == failure.What }) {
+			checks = append(checks, Check{
+				Subject: subject, Name: failure.What, Status: Failed, Detail: failure.Cause,
+				Mend: "give the credentials the whole read policy in docs/kinds.md",
+			})
+		}
+	}
+	return checks
+}
+
+func read(provider *cloud.Provider, name string, listed int, err error, needs string) Check {
+	check := outcome(provider.Scope.String(), name, fmt.Sprintf("%d listed", listed), err, "check the network and the service's status, then try again")
+	if err == nil {
+		return check
+	}
+	switch provider.FaultOf(err) {
+	case cloud.Absent:
+		check.Status, check.Detail, check.Mend = Noted, "its service is not enabled here", ""
+	case cloud.Denied:
+		check.Mend = "allow " + needs
+	}
+	return check
+}
+
+func signIn(scope config.Scope) string {
+	switch {
+	case scope.Role != "":
+		return fmt.Sprintf("create the role %s in account %s, and let these credentials assume it", scope.Role, scope.Account)
+	case scope.Cloud == inventory.AWS:
+		return `run "aws sso login" or set AWS_PROFILE, for the account that the scope names`
+	case scope.Cloud == inventory.GCP:
+		return `run "gcloud auth application-default login" or set FLOTSAM_ACCESS_TOKEN, and check the project's ID`
+	case scope.Cloud == inventory.Azure:
+		return `run "az login" or set FLOTSAM_ACCESS_TOKEN, and check the subscription's ID`
+	}
+	return "source the project's openrc file, or name an entry of clouds.yaml with --os-cloud"
+}
+
+// Witness checks that the management cluster answers.
+func Witness(ctx context.Context, witness engine.Witness) Check {
+	clusters, err := witness.Clusters(ctx, "")
+	return outcome("management cluster", "clusters", fmt.Sprintf("%d listed", len(clusters)), err,
+		"check the kubeconfig's server, and allow its user to list the cluster objects in every namespace")
+}

@@ -1,0 +1,55 @@
+package doctor
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/store"
+)
+
+// Store writes, reads, lists and deletes one document of its own.
+func Store(ctx context.Context, b wire.Backends, location string) Check {
+	opened, err := b.Store(ctx, location)
+	if err == nil {
+		err = probe(ctx, opened)
+	}
+	return outcome("store", "cases", location, err,
+		"allow reading, writing, listing and deleting under "+location+", or choose another place with --state")
+}
+
+func probe(ctx context.Context, s store.Store) error {
+	key := "doctor/" + rand.Text()
+	if err := s.Put(ctx, key, []byte("{}"), ""); err != nil {
+		return fmt.Errorf("writing: %w", err)
+	}
+	_, revision, err := s.Get(ctx, key)
+	if err != nil {
+		return fmt.Errorf("reading: %w", err)
+	}
+	err = probeWritten(ctx, s, key)
+	if removing := s.Delete(ctx, key, revision); removing != nil && err == nil {
+		return fmt.Errorf("deleting: %w", removing)
+	}
+	return err
+}
+
+func probeWritten(ctx context.Context, s store.Store, key string) error {
+	switch err := s.Put(ctx, key, []byte("{}"), ""); {
+	case err == nil:
+		return errors.New("the store ignores conditional writes, so two runs could overwrite each other's cases")
+	case !errors.Is(err, store.ErrConflict):
+		return fmt.Errorf("writing conditionally: %w", err)
+	}
+	keys, err := s.List(ctx, "doctor/")
+	if err != nil {
+		return fmt.Errorf("listing: %w", err)
+	}
+	if !slices.Contains(keys, key) {
+		return errors.New("a document that was just written is not listed")
+	}
+	return nil
+}
