@@ -46,3 +46,30 @@ resource "aws_cloudwatch_metric_alarm" "no_audit" {
   alarm_actions       = concat([aws_sns_topic.alarms.arn], var.alarm_actions)
   tags                = local.tags
 }
+
+# A notice that is not delivered is no dead letter, and silence must not pass for a clean account.
+resource "aws_cloudwatch_log_metric_filter" "errors" {
+  name           = "${var.name}-errors"
+  log_group_name = aws_cloudwatch_log_group.function.name
+  pattern        = "{ $.level = \"ERROR\" }"
+  metric_transformation {
+    namespace = "Flotsam/${var.name}"
+    name      = "Errors"
+    value     = "1"
+  }
+}
+
+resource "aws_cloudwatch_metric_alarm" "errors" {
+  alarm_name          = "${var.name}-errors"
+  alarm_description   = "Flotsam logged an error, such as an undelivered notice, in ${aws_cloudwatch_log_group.function.name}."
+  namespace           = aws_cloudwatch_log_metric_filter.errors.metric_transformation[0].namespace
+  metric_name         = aws_cloudwatch_log_metric_filter.errors.metric_transformation[0].name
+  statistic           = "Sum"
+  period              = 3600
+  evaluation_periods  = 1
+  comparison_operator = "GreaterThanThreshold"
+  threshold           = 0
+  treat_missing_data  = "notBreaching"
+  alarm_actions       = concat([aws_sns_topic.alarms.arn], var.alarm_actions)
+  tags                = local.tags
+}
