@@ -1,6 +1,7 @@
 package attribution
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ func (r *Result) readMarkers(ownerTags []string) {
 	facts := r.countFacts()
 	for i, node := range r.Graph.Nodes {
 		for _, claim := range Claims(node.Resource, ownerTags) {
+			claim.Cluster = r.clusterOf(claim.Life, claim.Cluster)
 			bond := Bond{Cluster: claim.Cluster, Life: claim.Life, Installer: claim.Has(inventory.Installer), Evidence: claim.Marker}
 			cluster, known := r.Clusters[claim.Cluster]
 			switch {
@@ -47,6 +49,9 @@ func (r *Result) readMarkers(ownerTags []string) {
 		}
 	}
 }
+
+// clusterOf prefers the ID under which a life's footprint was recorded, as some markers give the life but not the whole ID.
+func (r *Result) clusterOf(life, id string) string { return cmp.Or(r.lives[life], id) }
 
 // witnesses remembers enough about the nodes that point at a cluster to say whether there is a second.
 type witnesses struct {
@@ -111,7 +116,7 @@ func (r *Result) recall(memories []Memory) {
 	}
 }
 
-// marked reports whether the node's own markers speak, in which case references add no owner.
+// marked reports whether the node's own markers say whose it is, in which case references add no owner.
 func (r *Result) marked(node int) bool {
-	return slices.ContainsFunc(r.Bonds[node], func(b Bond) bool { return b.Source == FromMarker || b.Source == FromName })
+	return slices.ContainsFunc(r.Bonds[node], func(b Bond) bool { return b.Strength != Used && b.Source <= FromName })
 }

@@ -49,15 +49,24 @@ func (r *Result) followReferences(footprints []inventory.Footprint) {
 	w.tie(footprints)
 	for i := range r.Bonds {
 		w.points[i].name, w.points[i].bonds = r.Graph.Nodes[i].ID, r.Bonds[i]
+		// Mere use must not stand in the way of what the references prove, so it is set aside.
+		if !r.marked(i) && slices.ContainsFunc(r.Bonds[i], isUse) {
+			w.points[i].bonds = slices.DeleteFunc(slices.Clone(r.Bonds[i]), isUse)
+		}
 		w.connect(i)
 	}
 	w.spread()
 	w.prove()
 	for i := range r.Bonds {
-		r.Bonds[i] = w.points[i].bonds
-		w.noteUse(i)
+		if r.marked(i) {
+			w.noteUse(i)
+		} else {
+			r.Bonds[i] = append(w.points[i].bonds, slices.DeleteFunc(slices.Clone(r.Bonds[i]), Bond.Owns)...)
+		}
 	}
 }
+
+func isUse(b Bond) bool { return b.Strength == Used }
 
 func (w *web) token(name string) int {
 	i, ok := w.tokens[name]
@@ -75,7 +84,7 @@ func (w *web) tie(footprints []inventory.Footprint) {
 		w.points[i].gain(Bond{Cluster: cluster, Life: life, Strength: Proven, Source: FromReference, Evidence: why})
 	}
 	for _, tie := range w.Inventory.Ties {
-		add(tie.Token, tie.Cluster, tie.Life, tie.Why)
+		add(tie.Token, w.clusterOf(tie.Life, tie.Cluster), tie.Life, tie.Why)
 	}
 	for _, record := range w.Inventory.Clusters {
 		for _, token := range record.Tokens {
@@ -230,7 +239,7 @@ func (p *point) undisputed() bool {
 // old marker when a new cluster adopts it, and is unattached whenever its pod is down.
 func (w *web) noteUse(i int) {
 	token, ok := w.tokens[w.points[i].name]
-	if !ok || !w.marked(i) {
+	if !ok {
 		return
 	}
 	for _, bond := range w.points[token].bonds {

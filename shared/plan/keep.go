@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,11 @@ var keepKeys = []string{
 // backupPrefixes start the tag keys of backup tools, which copy a disk's cluster tags to its snapshots.
 // Azure and Google Cloud allow no slash or dot in a key, hence the spellings.
 var backupPrefixes = []string{"velero.io", "velero-io", "velero_io", "aws:backup:", "aws:dlm:", "dlm:managed"}
+
+// Spared returns the keep marker or backup marker that spares the resource, or "".
+func (p *Policy) Spared(r *inventory.Resource) string {
+	return cmp.Or(p.keepMarker(r), backupMarker(r))
+}
 
 // keepMarker returns the tag that spares the resource, or "".
 func (p *Policy) keepMarker(r *inventory.Resource) string {
