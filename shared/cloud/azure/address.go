@@ -1,0 +1,116 @@
+package azure
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	addressKind  = "public-ip"
+	outboundKind = "outbound-ip"
+	addressType  = "Microsoft.Network/publicIPAddresses"
+	prefixType   = "Microsoft.Network/publicIPPrefixes"
+	// factCascades is set on an address that Azure deletes with its machine.
+	factCascades = "cascades"
+)
+
+type addressProperties struct {
+	IPAddress, DeleteOption                     string
+	DNSSettings                                 struct{ FQDN string }
+	IPConfiguration, NATGateway, PublicIPPrefix ref
+}
+
+func (c *client) addresses() kind {
+	return declare(c, spec[addressProperties]{
+		Kind:    cloud.Kind{Name: addressKind, Class: inventory.Address, Command: az("network", "public-ip", "delete")},
+		armType: addressType, version: networkVersion, describe: describeAddress,
+	})
+}
+
+// outboundAddresses are those that an installer made for the cluster's own outgoing traffic.
+func (c *client) outboundAddresses() kind {
+	return declare(c, spec[addressProperties]{
+		Kind:    cloud.Kind{Name: outboundKind, Role: inventory.Network, Command: az("network", "public-ip", "delete")},
+		armType: addressType, version: networkVersion, describe: describeAddress, unlisted: true,
+	})
+}
+
+var natAddressName = regexp.MustCompile(`-natgw(-\d+)?$|-nat-gateway(-z\d+)?-ip$`)
+
+func describeAddress(r *inventory.Resource, d *document, p *addressProperties) {
+	r.Kind = addressKind
+	r.Aliases = tidy([]string{p.IPAddress, p.DNSSettings.FQDN})
+	for _, alias := range r.Aliases {
+		r.Tokens = append(r.Tokens, addressToken(alias))
+	}
+	r.Uses, r.UsedBy = targets(p.PublicIPPrefix), targets(p.IPConfiguration, p.NATGateway)
+	r.Charges = charge("public-ip/"+cmp.Or(d.SKU.Tier, "regional"), 1)
+	if strings.EqualFold(p.DeleteOption, "Delete") {
+		setFact(r, factCascades, p.IPConfiguration.folded())
+	}
+	installers := slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return owns(c) && c.Has(inventory.Installer) })
+	if cmp.Or(tag(r, "aks-managed-type"), tag(r, "type")) == "aks-slb-managed-outbound-ip" || installers && natAddressName.MatchString(armid.Name(r.ID)) {
+		r.Kind = outboundKind
+	}
+	signAddress(r)
+}
+
+// signAddress reads the cloud controller's tags. It writes the cluster's name on a user's address
+// too, but a Service only on its own.
+func signAddress(r *inventory.Resource) {
+	clusterKeys := []string{"k8s-azure-cluster-name", "kubernetes-cluster-name"}
+	visited := tag(r, clusterKeys[0]) != "" || tag(r, clusterKeys[1]) != ""
+	owner := tag(r, "k8s-azure-service")
+	// Users have "service" tags of their own, so the old key needs a second fact.
+	if legacy := tag(r, "service"); owner == "" && strings.Contains(legacy, "/") && (visited || service(r.Name, "") != nil) {
+		owner = legacy
+	}
+	switch {
+	case owner != "":
+		r.Signature, r.Object = "the cloud controller made it for Service "+owner, service(r.Name, owner)
+		controllerClaim(r, inventory.Owned, clusterKeys...)
+	case visited:
+		controllerClaim(r, inventory.Used, clusterKeys...)
+		if isOwned(r) {
+			r.Doubt = "it names no Service, so it was supplied to the cluster, which copies its own tags onto such addresses"
+		}
+	}
+}
+
+// linkAddress stops the deletion of a machine that would release the address.
+func (l *linker) linkAddress(address *inventory.Resource) {
+	configuration := address.Facts[factCascades]
+	if nic := l.byID[armid.Top(configuration)]; nic != nil {
+		for _, machine := range l.all(nic.UsedBy) {
+			machine.Lock = cascade(address.ID, machine.ID, "network", "public-ip", "update", "--ids", address.ID, "--set", "deleteOption=Detach")
+		}
+	}
+}
+
+type prefixProperties struct {
+	IPPrefix, PublicIPAddressVersion                string
+	PrefixLength                                    int
+	PublicIPAddresses                               []ref
+	NATGateway, LoadBalancerFrontendIPConfiguration ref
+}
+
+func (c *client) prefixes() kind {
+	return declare(c, spec[prefixProperties]{
+		Kind:    cloud.Kind{Name: "public-ip-prefix", Class: inventory.Address, Command: az("network", "public-ip", "prefix", "delete")},
+		armType: prefixType, version: networkVersion,
+		describe: func(r *inventory.Resource, _ *document, p *prefixProperties) {
+			r.Aliases = tidy([]string{p.IPPrefix})
+			r.UsedBy = targets(append(p.PublicIPAddresses, p.NATGateway, p.LoadBalancerFrontendIPConfiguration)...)
+			if r.Free = strings.EqualFold(p.PublicIPAddressVersion, "IPv6"); !r.Free && p.PrefixLength > 0 {
+				r.Charges = charge("public-ip-prefix/address", math.Exp2(float64(32-p.PrefixLength)))
+			}
+		},
+	})
+}

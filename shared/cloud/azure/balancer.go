@@ -1,0 +1,136 @@
+package azure
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	balancerKind = "load-balancer"
+	balancerType = "Microsoft.Network/loadBalancers"
+	// factTargets lists the backends that a pool names by IP address, and factTargetNetwork their network.
+	factTargets       = "targets"
+	factTargetNetwork = "target-network"
+)
+
+type balancerProperties struct {
+	FrontendIPConfigurations []frontend
+	BackendAddressPools      []struct {
+		Name       string
+		Properties struct {
+			BackendIPConfigurations      []ref
+			VirtualNetwork               ref
+			LoadBalancerBackendAddresses []struct {
+				Properties struct {
+					IPAddress                                                   string
+					VirtualNetwork, Subnet, LoadBalancerFrontendIPConfiguration ref
+				}
+			}
+		}
+	}
+	LoadBalancingRules, OutboundRules, InboundNATRules, InboundNATPools []balancerRule
+}
+
+type balancerRule struct {
+	Name       string
+	Properties struct {
+		FrontendIPConfiguration, BackendIPConfiguration, Probe ref
+		FrontendIPConfigurations                               []ref
+	}
+}
+
+func balancerSpec() spec[balancerProperties] {
+	return spec[balancerProperties]{
+		Kind:    cloud.Kind{Name: balancerKind, Command: az("network", "lb", "delete")},
+		armType: balancerType, version: networkVersion,
+		describe: describeBalancer, children: frontendsOf,
+	}
+}
+
+func (c *client) balancers() kind { return declare(c, balancerSpec()) }
+
+func describeBalancer(r *inventory.Resource, d *document, p *balancerProperties) {
+	// Azure deletes a balancer whose pools still have machines in them, so its members must hold it.
+	var members []ref
+	var addresses []string
+	for _, pool := range p.BackendAddressPools {
+		members = append(members, pool.Properties.BackendIPConfigurations...)
+		for _, backend := range pool.Properties.LoadBalancerBackendAddresses {
+			b := backend.Properties
+			r.Uses = tidy(r.Uses, targets(b.LoadBalancerFrontendIPConfiguration))
+			if b.IPAddress != "" {
+				addresses = append(addresses, b.IPAddress)
+				for _, network := range []ref{pool.Properties.VirtualNetwork, b.VirtualNetwork, b.Subnet} {
+					setFact(r, factTargetNetwork, armid.Top(network.folded()))
+				}
+			}
+		}
+	}
+	for _, rule := range p.InboundNATRules {
+		members = append(members, rule.Properties.BackendIPConfiguration)
+	}
+	r.UsedBy = targets(members...)
+	setFact(r, factTargets, strings.Join(tidy(addresses), " "))
+
+	rules := len(p.LoadBalancingRules) + len(p.OutboundRules)
+	if r.Free = rules == 0 || strings.EqualFold(d.SKU.Name, "Basic"); !r.Free {
+		r.Charges = charge("load-balancer", 1)
+		if rules > 5 {
+			r.Charges = append(r.Charges, charge("load-balancer/extra-rule", float64(rules-5))...)
+		}
+	}
+	signBalancer(r, p)
+}
+
+// signBalancer recognises the cloud controller's balancers, which it does not tag. It names the
+// balancer and its pool after the cluster, each frontend after a Service, and an address after both.
+func signBalancer(r *inventory.Resource, p *balancerProperties) {
+	cluster := strings.TrimSuffix(armid.Name(r.ID), "-internal")
+	var addresses []string
+	poolAgrees, addressAgrees := false, false
+	for _, pool := range p.BackendAddressPools {
+		poolAgrees = poolAgrees || strings.EqualFold(pool.Name, cluster)
+	}
+	for _, f := range p.FrontendIPConfigurations {
+		prefix := f.servicePrefix()
+		if prefix == "" {
+			return
+		}
+		address := f.Properties.PublicIPAddress.target()
+		addresses = append(addresses, address)
+		addressAgrees = addressAgrees || strings.HasPrefix(armid.Name(address), cluster+"-"+prefix)
+	}
+	if len(addresses) == 0 || !poolAgrees && !addressAgrees {
+		return
+	}
+	r.Signature = "its frontends are named after Services, as the cloud controller names them"
+	if addressAgrees {
+		r.Leads = tidy(addresses)
+	}
+	if len(addresses) == 1 {
+		r.Object = service(p.FrontendIPConfigurations[0].Name, "")
+	}
+	named := slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return c.Cluster == cluster })
+	if !named && (clusterid.IsOpenShift(cluster) || clusterid.IsShoot(cluster)) {
+		r.Claims = append(r.Claims, inventory.Claim{Cluster: cluster, Relation: inventory.Named, Marker: "the cloud controller's name " + r.Name})
+	}
+}
+
+// linkTargets makes a balancer or gateway needed by the machines that its pools name by address.
+// The addresses of a scale set's instances are not listed, so any set in that network may be meant.
+func (l *linker) linkTargets(r *inventory.Resource) {
+	network := r.Facts[factTargetNetwork]
+	for address := range strings.FieldsSeq(r.Facts[factTargets]) {
+		if nic, ok := l.interfaceAt[[2]string{network, address}]; ok {
+			r.NeededBy = append(r.NeededBy, nic)
+		} else {
+			r.NeededBy = append(r.NeededBy, l.scaleSetsIn[network]...)
+		}
+		r.NeededBy = tidy(r.NeededBy)
+	}
+}

@@ -1,0 +1,189 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	armpolicy "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm/policy"
+	armruntime "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm/runtime"
+	azcloud "github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/access"
+)
+
+const (
+	publicEndpoint = "https://management.azure.com"
+	// pollEvery applies only when Azure sends no Retry-After.
+	pollEvery = 2 * time.Second
+)
+
+// client calls Resource Manager for one subscription.
+type client struct {
+	pipeline runtime.Pipeline
+	endpoint *url.URL
+	caller   caller
+	// subscription is the folded ID: /subscriptions/GUID.
+	subscription string
+}
+
+func newClient(ctx context.Context, address string) (*client, error) {
+	endpoint, err := access.URL(cmp.Or(address, publicEndpoint))
+	if err != nil {
+		return nil, fmt.Errorf("the Azure endpoint: %w", err)
+	}
+	credential, err := access.Credential(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	audience := endpoint.Scheme + "://" + endpoint.Host
+	token, err := credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{audience + "/.default"}, EnableCAE: true})
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, fmt.Errorf("no usable Azure credentials: run `az login`, or set %s (%s)", access.TokenVariable, strings.TrimSpace(cause))
+	}
+	options := access.Options(endpoint)
+	options.Cloud.Services = map[azcloud.ServiceName]azcloud.ServiceConfiguration{
+		azcloud.ResourceManager: {Endpoint: endpoint.String(), Audience: audience},
+	}
+	pipeline, err := armruntime.NewPipeline("flotsam", "", credential,
+		runtime.PipelineOptions{PerCall: []policy.Policy{pin{endpoint}}, PerRetry: []policy.Policy{new(pace)}},
+		// Registering a provider is a write, which a report must never make.
+		&armpolicy.ClientOptions{ClientOptions: options, DisableRPRegistration: true})
+	return &client{pipeline: pipeline, endpoint: endpoint, caller: callerOf(token.Token)}, err
+}
+
+// pin keeps the links in Azure's answers, and the token with them, on the endpoint.
+type pin struct{ endpoint *url.URL }
+
+func (p pin) Do(request *policy.Request) (*http.Response, error) {
+	raw := request.Raw()
+	raw.URL.Scheme, raw.URL.Host, raw.Host = p.endpoint.Scheme, p.endpoint.Host, ""
+	return request.Next()
+}
+
+// call is one request. Its path is an ID or a collection; version may be followed by more of the query.
+type call struct {
+	method, path, version string
+	body                  any
+	ifMatch               string
+}
+
+func (c *client) url(path, version string) string {
+	address := *c.endpoint
+	address.Path, address.RawQuery = address.Path+path, "api-version="+version
+	return address.String()
+}
+
+func (c *client) send(ctx context.Context, call call) (*http.Response, error) {
+	request, err := runtime.NewRequest(ctx, call.method, c.url(call.path, call.version))
+	if err == nil && call.body != nil {
+		err = runtime.MarshalAsJSON(request, call.body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	request.Raw().Header.Set("Accept", "application/json")
+	if call.ifMatch != "" {
+		request.Raw().Header.Set("If-Match", call.ifMatch)
+	}
+	response, err := c.pipeline.Do(request)
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
+		err = runtime.NewResponseError(response)
+	}
+	return response, access.Brief(err)
+}
+
+func (c *client) read(ctx context.Context, call call, into any) error {
+	response, err := c.send(ctx, call)
+	if err != nil {
+		return err
+	}
+	return runtime.UnmarshalAsJSON(response, into)
+}
+
+func (c *client) get(ctx context.Context, id, version string, into any) error {
+	return c.read(ctx, call{method: http.MethodGet, path: id, version: version}, into)
+}
+
+// write returns once the change has finished.
+func (c *client) write(ctx context.Context, call call) error {
+	response, err := c.send(ctx, call)
+	if err != nil {
+		return err
+	}
+	poller, err := runtime.NewPoller[struct{}](response, c.pipeline, nil)
+	if err == nil {
+		_, err = poller.PollUntilDone(ctx, &runtime.PollUntilDoneOptions{Frequency: pollEvery})
+	}
+	if classify(err) == cloud.Gone {
+		// A lost operation says nothing about the resource.
+		return fmt.Errorf("%w: the operation's result could not be read: %s", cloud.Transient, access.Brief(err).Error())
+	}
+	return access.Brief(err)
+}
+
+// remove deletes a resource and confirms by a read that it is gone.
+func (c *client) remove(ctx context.Context, id, version, ifMatch string) error {
+	if err := c.write(ctx, call{method: http.MethodDelete, path: id, version: version, ifMatch: ifMatch}); err != nil {
+		return err
+	}
+	switch err := c.get(ctx, id, version, new(struct{})); {
+	case err == nil:
+		return fmt.Errorf("%w: Azure reported the deletion done, and still has the resource", cloud.Transient)
+	case classify(err) == cloud.Gone:
+		return nil
+	default:
+		return err
+	}
+}
+
+type page[T any] struct {
+	Value    []T
+	NextLink string
+}
+
+// list reads every page of a collection. With an error it returns the pages that it did read.
+func list[T any](ctx context.Context, c *client, path, version string) ([]T, error) {
+	followed := map[string]bool{}
+	pager := runtime.NewPager(runtime.PagingHandler[page[T]]{
+		More: func(p page[T]) bool { return p.NextLink != "" },
+		Fetcher: func(ctx context.Context, last *page[T]) (next page[T], _ error) {
+			link := ""
+			if last != nil {
+				link = last.NextLink
+			}
+			if followed[link] {
+				return next, errors.New("the pages of the listing lead in a circle")
+			}
+			followed[link] = true
+			response, err := runtime.FetcherForNextLink(ctx, c.pipeline, link, func(ctx context.Context) (*policy.Request, error) {
+				return runtime.NewRequest(ctx, http.MethodGet, c.url(path, version))
+			}, nil)
+			if err == nil {
+				err = runtime.UnmarshalAsJSON(response, &next)
+			}
+			if err == nil && next.Value == nil {
+				err = errors.New("the answer is not a listing")
+			}
+			return next, err
+		},
+	})
+	var all []T
+	for pager.More() {
+		next, err := pager.NextPage(ctx)
+		if err != nil {
+			return all, access.Brief(err)
+		}
+		all = append(all, next.Value...)
+	}
+	return all, nil
+}

@@ -1,0 +1,222 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	aksType = "Microsoft.ContainerService/managedClusters"
+	aroType = "Microsoft.RedHatOpenShift/openShiftClusters"
+)
+
+type managedService struct{ name, armType, version string }
+
+func managedServices() []managedService {
+	return []managedService{{"AKS", aksType, "2024-09-01"}, {"ARO", aroType, "2023-11-22"}}
+}
+
+// listClusters takes a provider that is not registered as having no clusters: Azure does not
+// unregister one that has resources.
+func (c *client) listClusters(ctx context.Context) ([]inventory.Cluster, error) {
+	var clusters []inventory.Cluster
+	for _, service := range managedServices() {
+		documents, err := list[document](ctx, c, c.subscription+"/providers/"+service.armType, service.version)
+		if err != nil && classify(err) != cloud.Absent {
+			return clusters, err
+		}
+		for i := range documents {
+			cluster, err := c.clusterOf(service, &documents[i])
+			if err != nil {
+				return clusters, err
+			}
+			clusters = append(clusters, cluster)
+		}
+	}
+	return clusters, nil
+}
+
+// getClusters reads the cluster "group/name" directly. Only a "not found" here means that it is gone.
+func (c *client) getClusters(ctx context.Context, id string) ([]inventory.Cluster, error) {
+	group, name, ok := strings.Cut(id, "/")
+	if !ok || group == "" || name == "" || strings.Contains(name, "/") {
+		return nil, nil
+	}
+	var clusters []inventory.Cluster
+	for _, service := range managedServices() {
+		var d document
+		err := c.get(ctx, c.clusterPath(service, group, name), service.version, &d)
+		if fault := classify(err); fault == cloud.Gone || fault == cloud.Absent {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		cluster, err := c.clusterOf(service, &d)
+		if err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, cluster)
+	}
+	return clusters, nil
+}
+
+func (c *client) clusterPath(service managedService, group, name string) string {
+	return c.subscription + "/resourceGroups/" + group + "/providers/" + service.armType + "/" + name
+}
+
+type clusterIdentity struct{ ResourceID, ObjectID string }
+
+func (c *client) clusterOf(service managedService, d *document) (inventory.Cluster, error) {
+	var p struct {
+		ProvisioningState, ResourceUID, NodeResourceGroup string
+		PowerState                                        struct{ Code string }
+		ClusterProfile                                    struct{ ResourceGroupID string }
+		IdentityProfile                                   map[string]clusterIdentity
+		AddonProfiles                                     map[string]struct{ Identity clusterIdentity }
+	}
+	if err := d.decode(&p); err != nil {
+		return inventory.Cluster{}, err
+	}
+	id, ok := armid.Cluster(armid.Fold(d.ID))
+	if !ok {
+		return inventory.Cluster{}, errors.New(service.name + " answered with something that is no cluster")
+	}
+	group := armid.Fold(p.ClusterProfile.ResourceGroupID)
+	if p.NodeResourceGroup != "" {
+		group = c.subscription + "/resourcegroups/" + strings.ToLower(p.NodeResourceGroup)
+	}
+	cluster := inventory.Cluster{
+		ID: id, Source: service.name, Status: p.ProvisioningState, Deleting: strings.EqualFold(p.ProvisioningState, "Deleting"),
+		Life: p.ResourceUID, Created: d.SystemData.CreatedAt.Time, Tags: d.Tags,
+		Uses: tidy(mentioned(d.Properties), d.identities(), []string{group}),
+	}
+	cluster.Network = networkOf(cluster.Uses)
+	if !cluster.Deleting && p.PowerState.Code == "Stopped" {
+		cluster.Status = p.PowerState.Code
+	}
+	// Cluster API and Karpenter mark an AKS cluster's resources with other IDs than ours.
+	for _, claim := range claimsOf(&inventory.Resource{Tags: d.Tags}) {
+		if claim.Cluster != id {
+			cluster.Aliases = tidy(cluster.Aliases, []string{claim.Cluster})
+		}
+	}
+	if group != "" {
+		cluster.Tokens = []string{sourceToken(group)}
+	}
+	if d.Identity.PrincipalID != "" {
+		cluster.Tokens = append(cluster.Tokens, principalToken(d.Identity.PrincipalID))
+	}
+	// An identity outside the managed group was supplied, and outlives the cluster with its roles.
+	addOwn := func(identity clusterIdentity) {
+		if group != "" && armid.Group(armid.Fold(identity.ResourceID)) == group && identity.ObjectID != "" {
+			cluster.Tokens = tidy(cluster.Tokens, []string{principalToken(identity.ObjectID)})
+		}
+	}
+	for _, identity := range p.IdentityProfile {
+		addOwn(identity)
+	}
+	for _, addon := range p.AddonProfiles {
+		addOwn(addon.Identity)
+	}
+	return cluster, nil
+}
+
+// confirmAbsent reads each managed cluster that is asked about or marked, and that the listing lacks.
+func (c *client) confirmAbsent(ctx context.Context, query cloud.Query, inv *inventory.Inventory) error {
+	listed := map[string]bool{}
+	for _, cluster := range inv.Clusters {
+		listed[cluster.ID] = true
+	}
+	absent := []string{c.clusterID(query.Cluster)}
+	for i := range inv.Resources {
+		for _, claim := range inv.Resources[i].Claims {
+			if claim.Has(inventory.Managed) && !listed[claim.Cluster] {
+				absent = append(absent, claim.Cluster)
+			}
+		}
+	}
+	absent = slices.DeleteFunc(tidy(absent), func(id string) bool { return listed[id] })
+	found := make([][]inventory.Cluster, len(absent))
+	err := each(len(absent), func(i int) (err error) {
+		found[i], err = c.getClusters(ctx, absent[i])
+		return err
+	})
+	inv.Clusters = append(inv.Clusters, slices.Concat(found...)...)
+	return err
+}
+
+// clusterID folds what a person typed, which may be the cluster's Resource Manager ID.
+func (c *client) clusterID(typed string) string {
+	id := armid.Fold(typed)
+	if cluster, ok := armid.Cluster(id); ok && armid.Subscription(id) == c.subscription {
+		return cluster
+	}
+	return id
+}
+
+// nicknames lets people type an ID in any case, and a managed cluster's bare name or Resource Manager ID.
+func (c *client) nicknames(query cloud.Query, inv *inventory.Inventory) []inventory.Nickname {
+	var ids []string
+	if typed := c.clusterID(query.Cluster); strings.Count(typed, "/") == 1 {
+		ids = append(ids, typed)
+	}
+	for _, cluster := range inv.Clusters {
+		ids = append(ids, cluster.ID)
+	}
+	for i := range inv.Resources {
+		for _, claim := range inv.Resources[i].Claims {
+			ids = append(ids, claim.Cluster)
+		}
+	}
+	var nicknames []inventory.Nickname
+	for _, id := range tidy(ids) {
+		nicknames = append(nicknames, inventory.Nickname{Name: id, Cluster: id})
+		if group, name, managed := strings.Cut(id, "/"); managed {
+			nicknames = append(nicknames, inventory.Nickname{Name: name, Cluster: id})
+			for _, service := range managedServices() {
+				nicknames = append(nicknames, inventory.Nickname{Name: armid.Fold(c.clusterPath(service, group, name)), Cluster: id})
+			}
+		}
+	}
+	return nicknames
+}
+
+// pulse reads the groups too: a machine with no tags is still the life of the cluster whose group it runs in.
+func (c *client) pulse(ctx context.Context, query cloud.Query) (cloud.Pulse, error) {
+	kinds := []kind{c.groups(), c.machines(), c.scaleSets()}
+	found := make([][]inventory.Resource, len(kinds))
+	err := each(len(kinds), func(i int) (err error) {
+		found[i], err = kinds[i].List(ctx, query)
+		for j := range found[i] {
+			found[i][j].Role = kinds[i].Role
+		}
+		if classify(err) == cloud.Absent {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return cloud.Pulse{}, err
+	}
+	inv := &inventory.Inventory{Resources: slices.Concat(found...)}
+	inv.Clusters, err = c.listClusters(ctx)
+	// The listing gives the aliases, but may lag behind: the direct read has the last word.
+	direct, directErr := c.getClusters(ctx, query.Cluster)
+	if err = cmp.Or(err, directErr); err != nil {
+		return cloud.Pulse{}, err
+	}
+	if len(direct) > 0 {
+		inv.Clusters = append(slices.DeleteFunc(inv.Clusters, func(listed inventory.Cluster) bool { return listed.ID == query.Cluster }), direct...)
+	}
+	newLinker(inv).adoptAll()
+	machines := slices.DeleteFunc(inv.Resources, func(r inventory.Resource) bool { return r.Role != inventory.Machine })
+	return cloud.Pulse{Clusters: inv.Clusters, Machines: machines}, nil
+}

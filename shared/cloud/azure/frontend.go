@@ -1,0 +1,120 @@
+package azure
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	frontendKind = "frontend"
+	frontendType = balancerType + "/frontendIPConfigurations"
+)
+
+type frontend struct {
+	ID, Name   string
+	Properties struct {
+		PublicIPAddress, PublicIPPrefix, Subnet, GatewayLoadBalancer ref
+		PrivateIPAddress                                             string
+	}
+}
+
+// servicePrefix returns the start that the cloud controller gives to the names of one Service's
+// frontend and rules, or "" if someone else named the frontend.
+func (f frontend) servicePrefix() string {
+	name := strings.ToLower(f.Name)
+	if object := service(name, ""); object != nil && strings.HasPrefix(name, "a"+object.UID) {
+		return "a" + object.UID
+	}
+	return ""
+}
+
+func (c *client) frontends() kind {
+	return kind{Kind: cloud.Kind{
+		Name: frontendKind, Free: true, AlwaysReread: true,
+		Permissions: cloud.Permissions{
+			Read: []string{balancerType + "/read"},
+			// Writing a balancer back is checked against everything that its other frontends and pools refer to.
+			Delete: []string{
+				balancerType + "/write", addressType + "/join/action", prefixType + "/join/action",
+				subnetType + "/join/action", networkType + "/joinLoadBalancer/action",
+			},
+		},
+		Reread: c.rereadFrontend, Delete: c.removeFrontend, Console: portalPage,
+		Command: func(r inventory.Resource) string {
+			return azInGroup(r.ID, "network", "lb", "frontend-ip", "delete", "--lb-name", armid.Name(armid.Top(r.ID)), "--name", r.Name)
+		},
+	}}
+}
+
+func frontendsOf(balancer *inventory.Resource, p *balancerProperties) ([]inventory.Resource, error) {
+	var entries []inventory.Resource
+	for _, f := range p.FrontendIPConfigurations {
+		own := f.Properties
+		entry := inventory.Resource{
+			ID: balancer.ID + "/frontendipconfigurations/" + strings.ToLower(f.Name), Kind: frontendKind, Name: f.Name,
+			Noun: "load balancer frontend", Within: balancer.ID, Location: balancer.Location,
+			Uses:    targets(own.PublicIPAddress, own.PublicIPPrefix, own.Subnet, own.GatewayLoadBalancer),
+			Aliases: tidy([]string{own.PrivateIPAddress}), Object: service(f.Name, ""),
+		}
+		// A frontend has no UID. One that is pointed at another address is another frontend.
+		entry.UID = balancer.UID + "/" + armid.Name(strings.Join(entry.Uses, ""))
+		entry.Network = networkOf(entry.Uses)
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// readFrontend returns the frontend as it is now, and its balancer as Azure sent it.
+func (c *client) readFrontend(ctx context.Context, id string) (inventory.Resource, json.RawMessage, error) {
+	var raw json.RawMessage
+	var d document
+	if err := c.get(ctx, armid.Top(id), networkVersion, &raw); err != nil {
+		return inventory.Resource{}, nil, err
+	}
+	if err := json.Unmarshal(raw, &d); err != nil {
+		return inventory.Resource{}, nil, err
+	}
+	resources, err := balancerSpec().convert(&d)
+	if err != nil {
+		return inventory.Resource{}, nil, err
+	}
+	i := slices.IndexFunc(resources, func(r inventory.Resource) bool { return r.ID == id })
+	if i < 0 {
+		return inventory.Resource{}, nil, fmt.Errorf("frontend %s is %w", armid.Name(id), cloud.Gone)
+	}
+	entry, err := c.withGuard(ctx, resources[i])
+	return entry, raw, err
+}
+
+func (c *client) rereadFrontend(ctx context.Context, old inventory.Resource) (inventory.Resource, error) {
+	entry, _, err := c.readFrontend(ctx, old.ID)
+	return entry, err
+}
+
+// removeFrontend writes the balancer back without the frontend. If the balancer has changed
+// meanwhile, Azure answers 412, which is Transient: the next attempt starts from a fresh read.
+func (c *client) removeFrontend(ctx context.Context, r inventory.Resource) error {
+	entry, raw, err := c.readFrontend(ctx, r.ID)
+	switch {
+	case err != nil:
+		return err
+	case entry.Lock != nil:
+		// Azure allows this write under a delete lock, but whoever set the lock did not mean to.
+		return fmt.Errorf("%w by %s on %s", cloud.Protected, entry.Lock.Name, entry.Lock.Scope)
+	case entry.UID != r.UID:
+		return fmt.Errorf("frontend %s has changed since it was listed", r.Name)
+	}
+	balancer, etag, err := withoutFrontend(raw, r.ID)
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, call{method: http.MethodPut, path: armid.Top(r.ID), version: networkVersion, body: balancer, ifMatch: etag})
+}

@@ -1,0 +1,96 @@
+package azure
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+)
+
+// withoutFrontend returns a balancer less one frontend, its rules and the probes that only they
+// used. It edits untyped JSON, so that fields which we do not know survive the write.
+func withoutFrontend(raw json.RawMessage, id string) (balancer map[string]any, etag string, err error) {
+	var known struct {
+		ETag       string
+		Properties balancerProperties
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if err := errors.Join(json.Unmarshal(raw, &known), decoder.Decode(&balancer)); err != nil {
+		return nil, "", err
+	}
+	properties, ok := balancer["properties"].(map[string]any)
+	if !ok || known.ETag == "" {
+		return nil, "", errors.New("the balancer came without an ETag, so it cannot be edited safely")
+	}
+	rules, probes, err := ownRules(&known.Properties, id)
+	if err != nil {
+		return nil, "", err
+	}
+	drop(properties, "frontendIPConfigurations", []string{armid.Name(id)})
+	drop(properties, "loadBalancingRules", rules)
+	drop(properties, "probes", probes)
+	// Azure expands a frontend's subnet on reading, and would check all of it on writing.
+	for _, f := range objects(properties["frontendIPConfigurations"]) {
+		if own, ok := f["properties"].(map[string]any); ok {
+			if subnet, ok := own["subnet"].(map[string]any); ok {
+				own["subnet"] = map[string]any{"id": subnet["id"]}
+			}
+		}
+	}
+	return balancer, known.ETag, nil
+}
+
+// ownRules names what goes with the frontend. It refuses if anything else depends on it.
+func ownRules(p *balancerProperties, id string) (rules, probes []string, err error) {
+	if len(p.FrontendIPConfigurations) == 1 {
+		return nil, nil, errors.New("it is the balancer's only frontend, and Azure wants one: the balancer's owner must add another or delete the balancer")
+	}
+	uses := func(rule balancerRule) bool {
+		return slices.Contains(targets(append(rule.Properties.FrontendIPConfigurations, rule.Properties.FrontendIPConfiguration)...), id)
+	}
+	for _, rule := range slices.Concat(p.OutboundRules, p.InboundNATRules, p.InboundNATPools) {
+		if uses(rule) {
+			return nil, nil, fmt.Errorf("the balancer's outbound or NAT rule %s uses the frontend too", rule.Name)
+		}
+	}
+	prefix := frontend{Name: armid.Name(id)}.servicePrefix()
+	var stillUsed []string
+	for _, rule := range p.LoadBalancingRules {
+		name, probe := strings.ToLower(rule.Name), armid.Name(rule.Properties.Probe.folded())
+		switch {
+		case !uses(rule):
+			stillUsed = append(stillUsed, probe)
+		case !strings.HasPrefix(name, prefix), prefix == "" && service(name, "") != nil:
+			return nil, nil, fmt.Errorf("rule %s uses the frontend too, and is not of the same Service", rule.Name)
+		default:
+			rules, probes = append(rules, name), append(probes, probe)
+		}
+	}
+	return rules, slices.DeleteFunc(probes, func(probe string) bool { return slices.Contains(stillUsed, probe) }), nil
+}
+
+func drop(properties map[string]any, field string, names []string) {
+	if entries, ok := properties[field].([]any); ok {
+		properties[field] = slices.DeleteFunc(entries, func(entry any) bool {
+			object, _ := entry.(map[string]any)
+			name, _ := object["name"].(string)
+			return name != "" && slices.Contains(names, strings.ToLower(name))
+		})
+	}
+}
+
+func objects(list any) []map[string]any {
+	entries, _ := list.([]any)
+	var found []map[string]any
+	for _, entry := range entries {
+		if object, ok := entry.(map[string]any); ok {
+			found = append(found, object)
+		}
+	}
+	return found
+}

@@ -1,0 +1,62 @@
+package azure
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const gatewayKind = "application-gateway"
+
+type gatewayProperties struct {
+	SKU                     struct{ Name string }
+	OperationalState        string
+	GatewayIPConfigurations json.RawMessage
+	FirewallPolicy          ref
+	// Only the frontends' own references count: each also has an ID inside the gateway.
+	FrontendIPConfigurations []frontend
+	BackendAddressPools      []struct {
+		Properties struct {
+			BackendIPConfigurations []ref
+			BackendAddresses        []struct{ IPAddress, FQDN string }
+		}
+	}
+	PrivateEndpointConnections []endpointConnection
+}
+
+func (c *client) gateways() kind {
+	return declare(c, spec[gatewayProperties]{
+		Kind:    cloud.Kind{Name: gatewayKind, Drains: true, Command: az("network", "application-gateway", "delete")},
+		armType: "Microsoft.Network/applicationGateways", version: networkVersion,
+		describe: describeGateway,
+		children: func(r *inventory.Resource, p *gatewayProperties) ([]inventory.Resource, error) {
+			return connectionsTo(r, p.PrivateEndpointConnections), nil
+		},
+	})
+}
+
+// describeGateway finds no signature in the ingress controller's tags: it puts them on supplied gateways too.
+func describeGateway(r *inventory.Resource, _ *document, p *gatewayProperties) {
+	r.Uses = tidy(r.Uses, mentioned(p.GatewayIPConfigurations), targets(p.FirewallPolicy))
+	for _, f := range p.FrontendIPConfigurations {
+		r.Uses = tidy(r.Uses, targets(f.Properties.PublicIPAddress, f.Properties.Subnet))
+	}
+	r.Network = networkOf(r.Uses)
+	var addresses []string
+	for _, pool := range p.BackendAddressPools {
+		r.UsedBy = tidy(r.UsedBy, targets(pool.Properties.BackendIPConfigurations...))
+		for _, backend := range pool.Properties.BackendAddresses {
+			addresses = append(addresses, backend.IPAddress)
+			if backend.FQDN != "" {
+				r.Doubt = "it sends traffic to " + backend.FQDN + ", which is no pod's address"
+			}
+		}
+	}
+	setFact(r, factTargets, strings.Join(tidy(addresses), " "))
+	setFact(r, factTargetNetwork, r.Network)
+	if r.Free = strings.EqualFold(p.OperationalState, "Stopped"); !r.Free {
+		r.Charges = charge("application-gateway/"+p.SKU.Name, 1)
+	}
+}

@@ -1,0 +1,40 @@
+package azure
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const interfaceKind = "network-interface"
+
+type interfaceProperties struct {
+	VirtualMachine, PrivateEndpoint, PrivateLinkService, NetworkSecurityGroup ref
+	HostedWorkloads                                                           []string
+	IPConfigurations                                                          []struct{ Properties json.RawMessage }
+}
+
+func (c *client) interfaces() kind {
+	return declare(c, spec[interfaceProperties]{
+		Kind:    cloud.Kind{Name: interfaceKind, Free: true, Command: az("network", "nic", "delete")},
+		armType: "Microsoft.Network/networkInterfaces", version: networkVersion,
+		describe: func(r *inventory.Resource, _ *document, p *interfaceProperties) {
+			r.PartOf = cmp.Or(p.PrivateEndpoint, p.PrivateLinkService).target()
+			r.UsedBy = targets(p.VirtualMachine)
+			for _, workload := range p.HostedWorkloads {
+				r.UsedBy = tidy(r.UsedBy, targets(ref{workload}))
+			}
+			r.Uses = targets(p.NetworkSecurityGroup)
+			for _, configuration := range p.IPConfigurations {
+				r.Uses = tidy(r.Uses, mentioned(configuration.Properties))
+				var own struct{ PrivateIPAddress string }
+				if json.Unmarshal(configuration.Properties, &own) == nil {
+					r.Aliases = tidy(r.Aliases, []string{own.PrivateIPAddress})
+				}
+			}
+			r.Network = networkOf(r.Uses)
+		},
+	})
+}

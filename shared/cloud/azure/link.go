@@ -1,0 +1,207 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// link adds the facts that no one listing has. It records each failed read with its own effect.
+func (c *client) link(ctx context.Context, query cloud.Query, inv *inventory.Inventory) error {
+	known := map[string]kind{}
+	for _, k := range c.kinds() {
+		if k.armType != "" && k.Name != outboundKind {
+			known[strings.ToLower(k.armType)] = k
+		}
+	}
+	var (
+		index                                   []document
+		rows                                    []graphRow
+		guards                                  *guards
+		blind                                   []inventory.Failure
+		note                                    string
+		indexErr, graphErr, guardsErr, sightErr error
+		reads                                   sync.WaitGroup
+	)
+	reads.Go(func() { index, indexErr = c.readIndex(ctx) })
+	reads.Go(func() { rows, graphErr = c.readGraph(ctx, known) })
+	reads.Go(func() { guards, guardsErr = c.readGuards(ctx, c.subscription) })
+	reads.Go(func() { blind, note, sightErr = c.checkSight(ctx) })
+	reads.Wait()
+
+	fail := func(what string, err error, effect inventory.Effect) {
+		if err != nil {
+			inv.Failures = append(inv.Failures, inventory.Failure{What: what, Cause: strings.Join(strings.Fields(err.Error()), " "), Effect: effect})
+		}
+	}
+	if slices.ContainsFunc(inv.Failures, func(f inventory.Failure) bool { return f.What == groupKind }) {
+		inv.Failures = append(inv.Failures, inventory.Failure{What: "whose each machine is", Cause: "the resource groups were not listed", Effect: inventory.HidesLife})
+	}
+	fail("the resources of other types", cmp.Or(indexErr, c.addIndexed(ctx, inv, index, known)), inventory.HidesUsers)
+	fail("Resource Graph", graphErr, inventory.HidesUsers)
+	fail("locks", guardsErr, inventory.HidesUsers)
+	fail("the caller's permissions", sightErr, inventory.HidesLife)
+	fail("a managed cluster", c.confirmAbsent(ctx, query, inv), inventory.HidesLife)
+	inv.Failures, inv.Notes = append(inv.Failures, blind...), tidy(inv.Notes, []string{note})
+
+	l := newLinker(inv)
+	l.adoptAll()
+	l.linkAll()
+	l.linkGraph(rows)
+	identities := l.orphanedIdentities()
+	fail("federated credentials", each(len(identities), func(i int) error { return c.checkFederation(ctx, identities[i]) }), inventory.HidesUsers)
+	if guards != nil {
+		for i := range inv.Resources {
+			inv.Resources[i].Lock = cmp.Or(guards.on(&inv.Resources[i]), inv.Resources[i].Lock)
+		}
+	}
+	inv.Nicknames = c.nicknames(query, inv)
+	return nil
+}
+
+// linker indexes an inventory, whose list of resources must not grow afterwards.
+type linker struct {
+	inv  *inventory.Inventory
+	byID map[string]*inventory.Resource
+	// otherIDs has the IDs under which controllers mark what is in a managed cluster's group.
+	otherIDs map[string][]string
+	// bearers has the IDs of the resources that bear each token.
+	bearers map[string][]string
+	// interfaceAt is keyed by network and private address.
+	interfaceAt map[[2]string]string
+	scaleSetsIn map[string][]string
+}
+
+func newLinker(inv *inventory.Inventory) *linker {
+	l := &linker{
+		inv: inv, byID: make(map[string]*inventory.Resource, len(inv.Resources)), otherIDs: map[string][]string{},
+		bearers: map[string][]string{}, interfaceAt: map[[2]string]string{}, scaleSetsIn: map[string][]string{},
+	}
+	for i := range inv.Resources {
+		r := &inv.Resources[i]
+		l.byID[r.ID] = r
+		for _, token := range r.Tokens {
+			l.bearers[token] = append(l.bearers[token], r.ID)
+		}
+		if r.Kind == interfaceKind {
+			for _, address := range r.Aliases {
+				l.interfaceAt[[2]string{r.Network, address}] = r.ID
+			}
+		} else if r.Role == inventory.Machine && r.Network != "" {
+			l.scaleSetsIn[r.Network] = append(l.scaleSetsIn[r.Network], r.ID)
+		}
+	}
+	return l
+}
+
+// all returns those of the IDs that the inventory has.
+func (l *linker) all(ids []string) []*inventory.Resource {
+	var found []*inventory.Resource
+	for _, id := range ids {
+		if r := l.byID[id]; r != nil {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// adoptAll settles the claims, which the other links build on.
+func (l *linker) adoptAll() {
+	for i := range l.inv.Resources {
+		l.noteOtherIDs(&l.inv.Resources[i])
+	}
+	for i, cluster := range l.inv.Clusters {
+		l.inv.Clusters[i].Aliases = tidy(cluster.Aliases, l.otherIDs[cluster.ID])
+	}
+	for i := range l.inv.Resources {
+		l.adopt(&l.inv.Resources[i])
+	}
+}
+
+// noteOtherIDs learns a managed cluster's other IDs from what is in its group: its bare name, an
+// ID that the group itself is tagged with, and the infrastructure ID that ARO derives from the name.
+func (l *linker) noteOtherIDs(r *inventory.Resource) {
+	group := l.byID[armid.Group(r.ID)]
+	if group == nil {
+		return
+	}
+	cluster, managed := managerOf(group)
+	if !managed {
+		return
+	}
+	name, aro := armid.Name(cluster), is(group.Facts[factManager], armid.ARO)
+	var candidates []string
+	for _, claim := range r.Claims {
+		candidates = append(candidates, claim.Cluster)
+	}
+	if infraID, ok := strings.CutSuffix(armid.Name(r.ID), "-master-0"); ok {
+		candidates = append(candidates, infraID)
+	}
+	if r.Kind == balancerKind && aro {
+		candidates = append(candidates, strings.TrimSuffix(armid.Name(r.ID), "-internal"))
+	}
+	const infraStem, infraSuffix = 21, len("-x7k2p")
+	stem := strings.TrimSuffix(name[:min(len(name), infraStem)], "-")
+	for _, id := range candidates {
+		derived := aro && clusterid.IsOpenShift(id) && id[:len(id)-infraSuffix] == stem
+		if id != cluster && (id == name || r == group || derived) {
+			l.otherIDs[cluster] = tidy(l.otherIDs[cluster], []string{id})
+		}
+	}
+}
+
+func (l *linker) linkAll() {
+	links := map[string]func(*inventory.Resource){
+		machineKind: l.linkMachine, balancerKind: l.linkTargets, gatewayKind: l.linkTargets, frontendKind: l.linkFrontend,
+		addressKind: l.linkAddress, subnetKind: l.linkSubnet, snapshotKind: l.linkSnapshot, assignmentKind: l.linkAssignment,
+		recordKind: l.linkRecord, privateRecordKind: l.linkRecord, zoneLinkKind: l.linkZoneLink,
+	}
+	for i := range l.inv.Resources {
+		r := &l.inv.Resources[i]
+		if link := links[r.Kind]; link != nil {
+			link(r)
+		}
+	}
+	for i := range l.inv.Resources {
+		l.linkGroup(&l.inv.Resources[i])
+	}
+}
+
+// linkFrontend takes the name of the Service from the public IP, which alone records it.
+func (l *linker) linkFrontend(entry *inventory.Resource) {
+	for _, address := range l.all(entry.Uses) {
+		if address.Object != nil && entry.Object != nil && address.Object.UID == entry.Object.UID {
+			entry.Object = address.Object
+		}
+	}
+}
+
+// orphanedIdentities returns the owned identities that no living managed cluster or machine uses.
+func (l *linker) orphanedIdentities() []*inventory.Resource {
+	living := map[string]bool{}
+	for _, cluster := range l.inv.Clusters {
+		living[cluster.ID] = true
+	}
+	for i := range l.inv.Resources {
+		if r := &l.inv.Resources[i]; r.Role == inventory.Machine {
+			for _, claim := range r.Claims {
+				living[claim.Cluster] = living[claim.Cluster] || !strings.Contains(claim.Cluster, "/")
+			}
+		}
+	}
+	var identities []*inventory.Resource
+	for i := range l.inv.Resources {
+		r := &l.inv.Resources[i]
+		if r.Kind == identityKind && slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return owns(c) && !living[c.Cluster] }) {
+			identities = append(identities, r)
+		}
+	}
+	return identities
+}

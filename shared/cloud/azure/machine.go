@@ -1,0 +1,121 @@
+package azure
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	machineKind = "virtual-machine"
+	// A machine's boot disk and first interface are either deleted with it, or left behind.
+	factParts      = "parts"
+	factCompanions = "companions"
+)
+
+type attachedDisk struct {
+	ManagedDisk  ref
+	DeleteOption string
+}
+
+type machineProperties struct {
+	AvailabilitySet, VirtualMachineScaleSet ref
+	StorageProfile                          struct {
+		OSDisk    attachedDisk
+		DataDisks []attachedDisk
+	}
+	NetworkProfile struct {
+		NetworkInterfaces []struct {
+			ref
+			Properties struct {
+				Primary      bool
+				DeleteOption string
+			}
+		}
+	}
+}
+
+func (c *client) machines() kind {
+	return declare(c, spec[machineProperties]{
+		Kind:    cloud.Kind{Name: machineKind, Role: inventory.Machine, Drains: true, Command: az("vm", "delete", "--yes")},
+		armType: "Microsoft.Compute/virtualMachines", version: computeVersion,
+		describe: describeMachine,
+	})
+}
+
+func describeMachine(r *inventory.Resource, _ *document, p *machineProperties) {
+	r.Uses = tidy(r.Uses, targets(p.AvailabilitySet, p.VirtualMachineScaleSet))
+	// attach records a disk or interface. With a setting, it is one that must not go with the machine.
+	attach := func(id, deleteOption, setting string) {
+		switch cascades := strings.EqualFold(deleteOption, "Delete"); {
+		case setting == "" && cascades:
+			setFact(r, factParts, strings.TrimSpace(r.Facts[factParts]+" "+id))
+			return
+		case setting == "":
+			setFact(r, factCompanions, strings.TrimSpace(r.Facts[factCompanions]+" "+id))
+		case cascades:
+			r.Lock = cascade(id, r.ID, "vm", "update", "--ids", r.ID, "--set", setting+".deleteOption=Detach")
+		}
+		r.Uses = tidy(r.Uses, []string{id})
+	}
+	attach(p.StorageProfile.OSDisk.ManagedDisk.target(), p.StorageProfile.OSDisk.DeleteOption, "")
+	for i, disk := range p.StorageProfile.DataDisks {
+		attach(disk.ManagedDisk.target(), disk.DeleteOption, fmt.Sprintf("storageProfile.dataDisks[%d]", i))
+	}
+	for i, nic := range p.NetworkProfile.NetworkInterfaces {
+		setting := fmt.Sprintf("networkProfile.networkInterfaces[%d]", i)
+		if nic.Properties.Primary || len(p.NetworkProfile.NetworkInterfaces) == 1 {
+			setting = ""
+		}
+		attach(nic.target(), nic.Properties.DeleteOption, setting)
+	}
+}
+
+// cascade stops the deletion of a machine that would take something along which is no part of it.
+// It is a lock, not a doubt, because approving the machine must not destroy what the plan keeps.
+func cascade(victim, machine string, lift ...string) *inventory.Lock {
+	return &inventory.Lock{
+		Name:  "deleteOption=Delete, which would take " + armid.Name(victim) + " along",
+		Scope: machine, Lift: "az " + shell.Join(lift...),
+	}
+}
+
+// linkMachine gives the boot disk and first interface to the machine, or to its cluster if Azure leaves them behind.
+func (l *linker) linkMachine(machine *inventory.Resource) {
+	for _, part := range l.all(strings.Fields(machine.Facts[factParts])) {
+		part.PartOf = machine.ID
+	}
+	for _, companion := range l.all(strings.Fields(machine.Facts[factCompanions])) {
+		if len(companion.Claims) == 0 && companion.Signature == "" {
+			companion.Claims = inherited(machine, "it was made with machine")
+		}
+	}
+}
+
+type scaleSetProperties struct {
+	VirtualMachineProfile struct {
+		NetworkProfile json.RawMessage
+		StorageProfile struct{ DataDisks []struct{} }
+	}
+}
+
+func (c *client) scaleSets() kind {
+	return declare(c, spec[scaleSetProperties]{
+		Kind:    cloud.Kind{Name: "scale-set", Role: inventory.Machine, Drains: true, Command: az("vmss", "delete")},
+		armType: scaleSetType, version: computeVersion,
+		describe: func(r *inventory.Resource, _ *document, p *scaleSetProperties) {
+			r.Uses = tidy(r.Uses, mentioned(p.VirtualMachineProfile.NetworkProfile))
+			r.Network = networkOf(r.Uses)
+			if len(p.VirtualMachineProfile.StorageProfile.DataDisks) > 0 {
+				r.Doubt = "its model gives each instance data disks, which Azure deletes with it"
+			}
+		},
+	})
+}
+
+const scaleSetType = "Microsoft.Compute/virtualMachineScaleSets"

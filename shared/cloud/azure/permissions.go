@@ -1,0 +1,82 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// actions are the entries of a role or deny assignment.
+type actions []struct{ Actions, NotActions []string }
+
+func (a actions) allow(action string) bool {
+	matches := func(pattern string) bool { return wildcard(strings.ToLower(pattern), strings.ToLower(action)) }
+	for _, entry := range a {
+		// An exception to reading spoils "*/read" as a whole.
+		spoils := func(pattern string) bool {
+			return matches(pattern) || action == readAll && (strings.HasSuffix(pattern, "*") || strings.HasSuffix(strings.ToLower(pattern), "/read"))
+		}
+		if slices.ContainsFunc(entry.Actions, matches) && !slices.ContainsFunc(entry.NotActions, spoils) {
+			return true
+		}
+	}
+	return false
+}
+
+// wildcard reports whether the text matches a pattern in which * stands for anything.
+func wildcard(pattern, text string) bool {
+	pieces := strings.Split(pattern, "*")
+	text, ok := strings.CutPrefix(text, pieces[0])
+	if len(pieces) == 1 {
+		return ok && text == ""
+	}
+	for _, piece := range pieces[1 : len(pieces)-1] {
+		if ok {
+			_, text, ok = strings.Cut(text, piece)
+		}
+	}
+	return ok && strings.HasSuffix(text, pieces[len(pieces)-1])
+}
+
+func (c *client) granted(ctx context.Context, scope string) (actions, error) {
+	return list[struct{ Actions, NotActions []string }](ctx, c, scope+"/providers/Microsoft.Authorization/permissions", accessVersion)
+}
+
+// checkSight finds the listings that only look complete: Azure leaves out, without an error,
+// whatever the caller may not read.
+func (c *client) checkSight(ctx context.Context) (failures []inventory.Failure, note string, err error) {
+	granted, err := c.granted(ctx, c.subscription)
+	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && (refusal.StatusCode == http.StatusNotFound || refusal.StatusCode == http.StatusBadRequest) {
+		// Azure documents this call for groups and resources only.
+		return nil, "this endpoint does not say what the caller may read, so the listings are taken as complete", nil
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	check := func(what string, needed []string, effect inventory.Effect) {
+		if i := slices.IndexFunc(needed, func(action string) bool { return !granted.allow(action) }); i >= 0 {
+			failures = append(failures, inventory.Failure{
+				What: "every " + what, Effect: effect,
+				Cause: needed[i] + " is not granted on the whole subscription, and Azure leaves out what may not be read",
+			})
+		}
+	}
+	check("managed cluster", []string{aksType + "/read", aroType + "/read"}, inventory.HidesLife)
+	for _, k := range c.kinds() {
+		switch {
+		case k.Role == inventory.Machine, k.Name == groupKind:
+			check(k.Name, k.Permissions.Read, inventory.HidesLife)
+		case k.Independent:
+			check(k.Name, k.Permissions.Read, inventory.HidesLeftovers)
+		default:
+			check(k.Name, k.Permissions.Read, inventory.HidesUsers)
+		}
+	}
+	return failures, "", nil
+}

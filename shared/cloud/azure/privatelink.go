@@ -1,0 +1,92 @@
+package azure
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+type linkServiceProperties struct {
+	Alias                                string
+	LoadBalancerFrontendIPConfigurations []ref
+	IPConfigurations                     json.RawMessage
+	PrivateEndpointConnections           []endpointConnection
+}
+
+func (c *client) linkServices() kind {
+	return declare(c, spec[linkServiceProperties]{
+		Kind:    cloud.Kind{Name: "private-link-service", Free: true, Drains: true, Command: az("network", "private-link-service", "delete")},
+		armType: "Microsoft.Network/privateLinkServices", version: networkVersion,
+		describe: func(r *inventory.Resource, _ *document, p *linkServiceProperties) {
+			frontends := targets(p.LoadBalancerFrontendIPConfigurations...)
+			var balancers []string
+			for _, id := range frontends {
+				balancers = append(balancers, armid.Top(id))
+			}
+			r.Uses, r.Aliases = tidy(frontends, balancers, mentioned(p.IPConfigurations)), tidy([]string{p.Alias})
+			r.Network = networkOf(r.Uses)
+			if owner := tag(r, "k8s-azure-owner-service"); owner != "" {
+				r.Signature, r.Leads, r.Object = "the cloud controller made it for Service "+owner, tidy(balancers), service(r.Name, owner)
+				controllerClaim(r, inventory.Owned, "k8s-azure-cluster-name")
+			}
+		},
+		children: func(r *inventory.Resource, p *linkServiceProperties) ([]inventory.Resource, error) {
+			return connectionsTo(r, p.PrivateEndpointConnections), nil
+		},
+	})
+}
+
+type endpointConnection struct {
+	ID         string
+	Properties struct{ PrivateEndpoint ref }
+}
+
+// connectionsTo makes the endpoints that are connected to a service hold it. One in another
+// subscription is not listed, so its connection stands in for it.
+func connectionsTo(service *inventory.Resource, connections []endpointConnection) []inventory.Resource {
+	var foreign []inventory.Resource
+	for _, connection := range connections {
+		user := connection.Properties.PrivateEndpoint.target()
+		if armid.Subscription(user) != armid.Subscription(service.ID) {
+			foreign = append(foreign, inventory.Resource{
+				ID: armid.Fold(connection.ID), Kind: connectionKind, Name: armid.Name(connection.ID),
+				Noun: "connection from another subscription's private endpoint", Aliases: tidy([]string{user}), Uses: []string{service.ID},
+				Command: shell.Join("az", "network", "private-endpoint-connection", "delete", "--id", connection.ID),
+			})
+			user = armid.Fold(connection.ID)
+		}
+		service.UsedBy = tidy(service.UsedBy, []string{user})
+	}
+	return foreign
+}
+
+type endpointProperties struct {
+	Subnet                                                             ref
+	PrivateLinkServiceConnections, ManualPrivateLinkServiceConnections []struct {
+		Properties struct{ PrivateLinkServiceID string }
+	}
+}
+
+func (c *client) endpoints() kind {
+	return declare(c, spec[endpointProperties]{
+		Kind:    cloud.Kind{Name: "private-endpoint", Drains: true, Command: az("network", "private-endpoint", "delete")},
+		armType: "Microsoft.Network/privateEndpoints", version: networkVersion,
+		describe: func(r *inventory.Resource, _ *document, p *endpointProperties) {
+			r.Uses, r.Charges = targets(p.Subnet), charge("private-endpoint", 1)
+			r.Network = networkOf(r.Uses)
+			for _, connection := range slices.Concat(p.PrivateLinkServiceConnections, p.ManualPrivateLinkServiceConnections) {
+				target := ref{connection.Properties.PrivateLinkServiceID}.target()
+				r.Uses = tidy(r.Uses, []string{target})
+				if is(target, storageType) && strings.EqualFold(r.Name, armid.Name(target)+"-pvtendpoint") {
+					// Whoever still has a share in the account reaches it through this endpoint.
+					r.Signature, r.Leads, r.NeededBy = "the file CSI driver named it after its storage account", []string{target}, []string{target}
+				}
+			}
+		},
+	})
+}

@@ -1,0 +1,44 @@
+package azure
+
+import (
+	"slices"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// attachmentProperties are those of what is attached to subnets and interfaces.
+type attachmentProperties struct {
+	Subnets, NetworkInterfaces, PublicIPAddresses, PublicIPPrefixes []ref
+}
+
+func describeAttachment(r *inventory.Resource, _ *document, p *attachmentProperties) {
+	r.UsedBy = targets(slices.Concat(p.Subnets, p.NetworkInterfaces)...)
+	r.Uses = targets(slices.Concat(p.PublicIPAddresses, p.PublicIPPrefixes)...)
+	r.Network = networkOf(r.UsedBy)
+}
+
+func (c *client) natGateways() kind {
+	return declare(c, spec[attachmentProperties]{
+		Kind:    cloud.Kind{Name: "nat-gateway", Role: inventory.Network, Command: az("network", "nat", "gateway", "delete")},
+		armType: "Microsoft.Network/natGateways", version: networkVersion,
+		describe: func(r *inventory.Resource, d *document, p *attachmentProperties) {
+			describeAttachment(r, d, p)
+			r.Charges = charge("nat-gateway", 1)
+		},
+	})
+}
+
+func (c *client) securityGroups() kind {
+	return declare(c, spec[attachmentProperties]{
+		Kind:    cloud.Kind{Name: "security-group", Free: true, Command: az("network", "nsg", "delete")},
+		armType: "Microsoft.Network/networkSecurityGroups", version: networkVersion, describe: describeAttachment,
+	})
+}
+
+func (c *client) routeTables() kind {
+	return declare(c, spec[attachmentProperties]{
+		Kind:    cloud.Kind{Name: "route-table", Role: inventory.Network, Free: true, Command: az("network", "route-table", "delete")},
+		armType: "Microsoft.Network/routeTables", version: networkVersion, describe: describeAttachment,
+	})
+}

@@ -1,0 +1,139 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+const (
+	privateZoneKind = "private-dns-zone"
+	zoneLinkKind    = "private-dns-link"
+	zoneType        = "Microsoft.Network/dnszones"
+	privateZoneType = "Microsoft.Network/privateDnsZones"
+	dnsVersion      = "2018-05-01"
+	privateVersion  = "2020-06-01"
+)
+
+// zones are public zones, which are only ever named.
+func (c *client) zones() kind {
+	s := spec[struct{}]{Kind: cloud.Kind{Name: "dns-zone", Command: az("resource", "delete")}, armType: zoneType, version: dnsVersion}
+	k := declare(c, s)
+	k.Delete, k.Permissions.Delete = nil, nil
+	k.List = withContents(k.List, func(ctx context.Context, zone *inventory.Resource) ([]inventory.Resource, error) {
+		return c.recordsOf(ctx, zone, recordSpec(), "/recordsets")
+	})
+	return k
+}
+
+func (c *client) privateZones() kind {
+	type properties struct{ InternalID string }
+	k := declare(c, spec[properties]{
+		Kind: cloud.Kind{
+			Name: privateZoneKind, Delete: c.removePrivateZone,
+			Command: func(r inventory.Resource) string {
+				return azInGroup(r.ID, "network", "private-dns", "zone", "delete", "--yes", "--name", r.Name)
+			},
+		},
+		armType: privateZoneType, version: privateVersion,
+		describe: func(r *inventory.Resource, _ *document, p *properties) {
+			r.UID, r.Charges = p.InternalID, charge("private-dns-zone", 1)
+		},
+	})
+	k.List = withContents(k.List, func(ctx context.Context, zone *inventory.Resource) ([]inventory.Resource, error) {
+		records, recordsErr := c.recordsOf(ctx, zone, privateRecordSpec(), "/ALL")
+		links, err := zoneLinkSpec().list(ctx, c, zone.ID+"/virtualNetworkLinks")
+		return append(records, links...), errors.Join(recordsErr, err)
+	})
+	return k
+}
+
+// removePrivateZone refuses while the zone has records other than its parts, which Azure would take along.
+func (c *client) removePrivateZone(ctx context.Context, zone inventory.Resource) error {
+	records, err := c.recordsOf(ctx, &zone, privateRecordSpec(), "/ALL")
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(records, func(r inventory.Resource) bool { return r.PartOf == "" }); i >= 0 {
+		return fmt.Errorf("%w: it has the record %s", cloud.InUse, records[i].Name)
+	}
+	return c.remove(ctx, zone.ID, privateVersion, "")
+}
+
+type lister = func(context.Context, cloud.Query) ([]inventory.Resource, error)
+
+// withContents extends a listing by what each of its resources holds.
+func withContents(listZones lister, contents func(context.Context, *inventory.Resource) ([]inventory.Resource, error)) lister {
+	return func(ctx context.Context, query cloud.Query) ([]inventory.Resource, error) {
+		zones, err := listZones(ctx, query)
+		if err != nil {
+			return zones, err
+		}
+		found := make([][]inventory.Resource, len(zones))
+		err = each(len(zones), func(i int) (err error) {
+			found[i], err = contents(ctx, &zones[i])
+			return unlessGone(err)
+		})
+		return append(zones, slices.Concat(found...)...), err
+	}
+}
+
+// each makes n reads, a few at a time, and returns the first error.
+func each(n int, read func(i int) error) error {
+	var reads errgroup.Group
+	reads.SetLimit(8)
+	for i := range n {
+		reads.Go(func() error { return read(i) })
+	}
+	return reads.Wait()
+}
+
+func unlessGone(err error) error {
+	if classify(err) == cloud.Gone {
+		return nil
+	}
+	return err
+}
+
+type zoneLinkProperties struct{ VirtualNetwork ref }
+
+func zoneLinkSpec() spec[zoneLinkProperties] {
+	return spec[zoneLinkProperties]{
+		Kind: cloud.Kind{Name: zoneLinkKind, Free: true, Drains: true, Command: func(r inventory.Resource) string {
+			return azInGroup(r.ID, "network", "private-dns", "link", "vnet", "delete", "--yes", "--zone-name", armid.Name(armid.Top(r.ID)), "--name", r.Name)
+		}},
+		armType: privateZoneType + "/virtualNetworkLinks", version: privateVersion, unlisted: true,
+		describe: func(r *inventory.Resource, _ *document, p *zoneLinkProperties) {
+			zone, network := armid.Top(r.ID), p.VirtualNetwork.target()
+			r.UID, r.Network, r.Uses = network, network, tidy([]string{zone, network})
+			if strings.HasPrefix(armid.Name(zone), "privatelink.") && armid.Name(r.ID) == armid.Name(network)+"-vnetlink" {
+				r.Signature, r.Leads = "the file CSI driver named it after its network", []string{network}
+			}
+		},
+	}
+}
+
+func (c *client) zoneLinks() kind { return declare(c, zoneLinkSpec()) }
+
+// linkZoneLink gives a cluster the link that its installer made, and keeps a link while it is needed.
+func (l *linker) linkZoneLink(link *inventory.Resource) {
+	zone := l.byID[armid.Top(link.ID)]
+	if link.Signature != "" && l.byID[link.Network] != nil {
+		link.NeededBy = []string{link.Network}
+	}
+	if zone == nil || !isOwned(zone) {
+		return
+	}
+	zone.Needs = append(zone.Needs, link.ID)
+	if len(link.Claims) == 0 && slices.ContainsFunc(zone.Claims, func(c inventory.Claim) bool { return armid.Name(link.ID) == c.Cluster+"-network-link" }) {
+		link.Claims = inherited(zone, "it is the installer's link to")
+	}
+}
