@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -50,7 +49,10 @@ func (l *linker) foldIDs() {
 	}
 	for _, r := range l.all {
 		for i, claim := range r.Claims {
-			r.Claims[i].Cluster = cmp.Or(folded[claim.Cluster], claim.Cluster)
+			// Cluster API's names repeat across regions, so a global resource may be a namesake's.
+			if id := folded[claim.Cluster]; id != "" && (!r.Global || capiName(id) != claim.Cluster) {
+				r.Claims[i].Cluster = id
+			}
 		}
 	}
 	l.focus = []string{l.query.Cluster, folded[l.query.Cluster]}

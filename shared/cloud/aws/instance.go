@@ -60,6 +60,7 @@ func (c *client) instanceOf(instance ec2types.Instance, state ec2types.InstanceS
 	if r.Free = state == ec2types.InstanceStateNameStopped; !r.Free {
 		charge(&r, "instance/"+string(instance.InstanceType), 1)
 	}
+	markControlPlane(&r)
 	add(&r.Aliases, text(instance.PrivateDnsName))
 	add(&r.Uses, text(instance.SubnetId))
 	add(&r.Needs, text(instance.ImageId))

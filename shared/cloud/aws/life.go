@@ -62,7 +62,7 @@ func (c *client) cluster(ctx context.Context, name string) ([]inventory.Cluster,
 		add(&cluster.Uses, slices.Concat(network.SubnetIds, network.SecurityGroupIds, []string{text(network.ClusterSecurityGroupId)})...)
 	}
 	if found.Identity != nil && found.Identity.Oidc != nil {
-		add(&cluster.Tokens, strings.TrimPrefix(text(found.Identity.Oidc.Issuer), "https://"))
+		add(&cluster.Tokens, text(found.Identity.Oidc.Issuer))
 	}
 	return []inventory.Cluster{cluster}, nil
 }

@@ -123,7 +123,8 @@ func owners(r *inventory.Resource, q cloud.Query) []string {
 		}
 	}
 	for _, key := range q.OwnerTags {
-		add(&ids, r.Tags[key])
+		id, _ := r.Tag(key)
+		add(&ids, id)
 	}
 	return ids
 }

@@ -34,10 +34,11 @@ func captured(pattern *regexp.Regexp, s string) string {
 
 // markNames adds what names show, beyond tags.
 func (l *linker) markNames() {
-	managed := map[string]bool{}
+	managed, regional := map[string]bool{}, map[string]bool{}
 	for _, r := range l.all {
 		for _, claim := range r.Claims {
 			managed[claim.Cluster] = managed[claim.Cluster] || claim.Has(inventory.Managed)
+			regional[claim.Cluster] = regional[claim.Cluster] || !r.Global
 		}
 	}
 	for _, cluster := range l.inv.Clusters {
@@ -51,7 +52,8 @@ func (l *linker) markNames() {
 		for i, claim := range r.Claims {
 			if owns(claim) && !managed[claim.Cluster] {
 				claim = withTrait(claim, inventory.Installer, hasNetworkName(r, claim.Cluster))
-				claim = withTrait(claim, inventory.ControlPlane, isControlPlane(r, claim))
+				// A master's role does not say in which region it ran, so it vouches for nothing regional.
+				claim = withTrait(claim, inventory.ControlPlane, isControlPlane(r, claim) && (!r.Global || !regional[claim.Cluster]))
 				r.Claims[i] = withTrait(claim, inventory.Standing, isStanding(r, claim))
 			}
 		}
@@ -89,6 +91,13 @@ func hasNetworkName(r *inventory.Resource, id string) bool {
 		return ok && (suffix == "" || networkSuffix.MatchString(suffix))
 	}
 	return ok && clusterid.IsOpenShift(id) && networkSuffix.MatchString(suffix)
+}
+
+// markControlPlane tells a machine that runs a control plane from a node that EKS left behind.
+func markControlPlane(machine *inventory.Resource) {
+	for i, claim := range machine.Claims {
+		machine.Claims[i] = withTrait(claim, inventory.ControlPlane, isControlPlane(machine, claim))
+	}
 }
 
 func isControlPlane(r *inventory.Resource, claim inventory.Claim) bool {

@@ -46,7 +46,7 @@ func (c *client) readProviders(ctx context.Context, id string) ([]inventory.Reso
 		r.Aliases = []string{"https://" + r.Name}
 		// The issuer of another region's cluster is that region's to judge.
 		if strings.HasPrefix(r.Name, "oidc.eks."+c.region+".") || strings.HasPrefix(r.Name, "oidc-eks."+c.region+".") {
-			r.Signature, r.Tokens = "the issuer of an EKS cluster", []string{r.Name}
+			r.Signature, r.Tokens = "the issuer of an EKS cluster", []string{"https://" + r.Name}
 		}
 		return one(r), nil
 	})

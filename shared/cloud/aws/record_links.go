@@ -151,9 +151,7 @@ func (d *dns) linkDangling(record *inventory.Resource, ownerships []*inventory.R
 	for _, id := range candidates {
 		claimByName(record, id)
 	}
-	if record.Signature == "" || len(candidates) > 0 {
-		record.Doubt = "its balancer may be a successor's, in another account"
-	}
+	record.Doubt = "its balancer may be a successor's, in another account"
 }
 
 func (d *dns) ownershipsOf(record *inventory.Resource) (found []*inventory.Resource) {

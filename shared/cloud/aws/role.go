@@ -134,7 +134,7 @@ func (l *linker) linkRoles() {
 	for i := range l.inv.Clusters {
 		cluster := &l.inv.Clusters[i]
 		for _, issuer := range cluster.Tokens {
-			provider := l.iamARN("oidc-provider/" + issuer)
+			provider := l.iamARN("oidc-provider/" + strings.TrimPrefix(issuer, "https://"))
 			clusterOf[provider] = cluster.ID
 			add(&cluster.Uses, provider)
 		}

@@ -46,6 +46,7 @@ func (c *client) scalingGroupOf(group asgtypes.AutoScalingGroup) inventory.Resou
 	r := newResource(kindScalingGroup, text(group.AutoScalingGroupARN), tags)
 	r.Name, r.Created, r.Role = text(group.AutoScalingGroupName), aws.ToTime(group.CreatedTime), inventory.Machine
 	r.Facts, r.Leaving = map[string]string{factHandle: r.Name}, text(group.Status) == "Delete in progress"
+	markControlPlane(&r)
 	add(&r.Uses, strings.Fields(strings.ReplaceAll(text(group.VPCZoneIdentifier), ",", " "))...)
 	add(&r.Uses, group.TargetGroupARNs...)
 	for _, name := range group.LoadBalancerNames {

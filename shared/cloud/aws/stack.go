@@ -72,10 +72,8 @@ func (l *linker) linkStacks() {
 		if name == "" || r.PartOf != "" || r.Tags[scalingGroupTag] != "" {
 			continue
 		}
-		if stack := byName[name]; stack != nil {
-			r.Steward = stack.ID
-		} else {
-			r.Doubt = "the stack " + name + " made it, and either retained it on purpose or is in another region"
+		if r.Steward = name; byName[name] != nil {
+			r.Steward = byName[name].ID
 		}
 	}
 }
