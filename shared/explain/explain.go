@@ -114,7 +114,9 @@ func (s *survey) explain(mentions []mention) *Result {
 		result.NotScanned = append(result.NotScanned, report.Gap{Scope: inv.Scope, What: failure.What, Cause: failure.Cause})
 	}
 	if len(mentions) > MaxResources {
-		result.Notes = append(result.Notes, fmt.Sprintf("%d resources are named, and only the first %d are explained", len(mentions), MaxResources))
+		result.Notes = append(result.Notes, fmt.Sprintf("%d resources are named, and only %d are explained", len(mentions), MaxResources))
+		listed := slices.DeleteFunc(slices.Clone(mentions), func(m mention) bool { return m.node == graph.None })
+		mentions = append(listed, slices.DeleteFunc(mentions, func(m mention) bool { return m.node != graph.None })...)
 		mentions = mentions[:MaxResources]
 	}
 	var asked, order []int

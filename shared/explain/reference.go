@@ -59,7 +59,12 @@ func parseReference(text, before string) (reference, bool) {
 	}
 	if m := gcpPath.FindStringSubmatch(text); m != nil && m[3] != "operations" {
 		key := "projects/" + strings.Join(m[1:5], "/")
-		return reference{cloud: inventory.GCP, account: m[1], key: key, sort: m[3], whole: m[5] == ""}, true
+		ref := reference{cloud: inventory.GCP, account: m[1], key: key, sort: m[3], whole: m[5] == ""}
+		// Only Compute Engine's paths have no "locations": many other services have instances too.
+		if strings.HasPrefix(m[2], "locations/") {
+			ref.sort = ""
+		}
+		return ref, true
 	}
 	if m := restPath.FindStringSubmatch(text); m != nil {
 		_, known := openStackPaths[m[1]]

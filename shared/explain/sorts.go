@@ -10,7 +10,15 @@ var awsIDs = map[string]string{
 
 var awsARNs = map[string]string{}
 
-var gcpCollections = map[string]string{}
+var gcpCollections = map[string]string{
+	"networks": "network", "subnetworks": "subnetwork", "firewalls": "firewall-rule", "routers": "router",
+	"addresses": "address", "forwardingrules": "forwarding-rule", "targetpools": "target-pool",
+	"backendservices": "backend-service", "healthchecks": "health-check", "httphealthchecks": "http-health-check",
+	"networkendpointgroups": "network-endpoint-group", "urlmaps": "url-map", "sslcertificates": "ssl-certificate",
+	"targethttpproxies": "target-http-proxy", "targethttpsproxies": "target-https-proxy",
+	"instances": "instance", "instancegroups": "instance-group", "instancetemplates": "instance-template",
+	"disks": "disk", "snapshots": "snapshot", "images": "image", "serviceattachments": "service-attachment",
+}
 
 var azureTypes = map[string]string{}
 

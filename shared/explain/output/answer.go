@@ -1,0 +1,49 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/flotsam/flotsam/shared/attribution"
+	"github.com/flotsam/flotsam/shared/explain"
+	"github.com/flotsam/flotsam/shared/explain/kubeside"
+)
+
+// Question is what the user asked: one resource, a pasted text, or with a cluster neither.
+type Question struct {
+	Resource string
+	Pasted   explain.Pasted
+	// Cluster is nil unless a running cluster was read.
+	Cluster *kubeside.Cluster
+}
+
+// Answer explains whatever the question names, in the cloud and in the cluster.
+func Answer(q Question, owners *attribution.Result) (Document, error) {
+	var d Document
+	var err error
+	switch {
+	case q.Resource != "":
+		d.Result, err = explain.Resource(owners, q.Resource)
+	case q.Pasted != "":
+		d.Result, err = explain.Text(owners, q.Pasted)
+	default:
+		d.Result = explain.Empty(owners)
+	}
+	objects := kubeside.Mentions(q.Resource + string(q.Pasted))
+	switch {
+	case err != nil && len(objects) == 0:
+		return Document{}, err
+	case q.Cluster == nil && len(objects) > 0:
+		advice := fmt.Sprintf("%s is a Kubernetes object: to see what holds it, add --kubeconfig with its cluster's file", objects[0])
+		if err != nil {
+			return Document{}, errors.New(advice)
+		}
+		d.Notes = append(d.Notes, advice)
+	case err != nil:
+		d.Result = explain.Empty(owners)
+	}
+	if q.Cluster != nil {
+		d.Kubernetes = kubeside.Explain(q.Cluster, owners, objects)
+	}
+	return d, nil
+}
