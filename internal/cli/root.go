@@ -95,6 +95,7 @@ Exit status:
 		a.scanCommand(),
 		a.sweepCommand(),
 		a.auditCommand(),
+		a.explainCommand(),
 		a.casesCommand(),
 		a.doctorCommand(),
 		a.versionCommand(),

@@ -45,7 +45,7 @@ type Rig struct {
 func Start(t *testing.T) *Rig {
 	t.Helper()
 	rig.Heavy(t)
-	script, dir := filepath.Join(rig.Install(t, "openstack"), "openstack.py"), t.TempDir()
+	script, dir := filepath.Join(rig.Install(t, "openstack"), "openstack_servers.py"), t.TempDir()
 	stopWithTest(t, script, dir)
 	rig.Output(t, exec.Command(script, "up", dir, "octavia", "cinder"))
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs Debian 12's Keystone, Neutron, Octavia and Cinder once, and prints the folder of
-# openstack.py, which starts them. The first run needs root, or sudo without a password.
+# openstack_servers.py, which starts them. The first run needs root, or sudo without a password.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-if ! "$here/openstack.py" installed; then
+if ! "$here/openstack_servers.py" installed; then
   if [ "$(id -u)" = 0 ]; then as_root=(); else as_root=(sudo -n); fi
-  "${as_root[@]}" flock /var/lock/flotsam-openstack-rig "$here/openstack.py" install
+  "${as_root[@]}" flock /var/lock/flotsam-openstack-rig "$here/openstack_servers.py" install
 fi
 echo "$here"

@@ -6,9 +6,14 @@ package explain
 var awsIDs = map[string]string{
 	"vpc": "vpc", "subnet": "subnet", "sg": "security-group", "eni": "network-interface", "i": "instance",
 	"vol": "volume", "snap": "snapshot", "nat": "nat-gateway", "igw": "internet-gateway", "rtb": "route-table",
+	"eipalloc": "elastic-ip", "eigw": "egress-only-gateway", "vpce": "vpc-endpoint", "vpce-svc": "endpoint-service",
+	"dopt": "dhcp-options", "lt": "launch-template", "fs": "file-system", "fsmt": "mount-target", "fsap": "access-point",
+	"ami": "", "acl": "", "pcx": "", "vgw": "", "tgw-attach": "", "sgr": "",
 }
 
-var awsARNs = map[string]string{}
+var awsARNs = map[string]string{
+	"elasticloadbalancing:loadbalancer": "load-balancer", "elasticloadbalancing:targetgroup": "target-group",
+}
 
 var gcpCollections = map[string]string{
 	"networks": "network", "subnetworks": "subnetwork", "firewalls": "firewall-rule", "routers": "router",

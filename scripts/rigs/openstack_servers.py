@@ -1,13 +1,13 @@
 #!/usr/bin/python3
 """Real OpenStack API servers (Debian 12: Zed) on 127.0.0.1, for tests.
 
-  openstack.py install            install the Debian packages (root, once)
-  openstack.py installed          exit with 0 if they are there
-  openstack.py up DIR [EXTRA...]  start Keystone and Neutron, plus each EXTRA
-                                  (octavia, cinder); print the OS_* exports
-  openstack.py down DIR           stop what `up` started, by recorded pid
+  install            install the Debian packages (root, once)
+  installed          exit with 0 if they are there
+  up DIR [EXTRA...]  start Keystone and Neutron, plus each EXTRA (octavia,
+                     cinder); print the OS_* exports
+  down DIR           stop what `up` started, by recorded pid
 
-  exports=$(openstack.py up "$dir" octavia cinder) && eval "$exports"
+  exports=$(openstack_servers.py up "$dir" octavia cinder) && eval "$exports"
 
 DIR must be new or empty. It gets the configs, SQLite files, NAME.log and a
 clouds.yaml (clouds: demo, other, admin). Ports are picked by the kernel, so
