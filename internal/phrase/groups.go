@@ -97,10 +97,13 @@ func Strays(r *report.Report) []Group {
 	return groups
 }
 
-// rows puts what went wrong first, then the costliest, and each part after its parent.
+// rows puts what went wrong first, what one blocker holds together, then the costliest, and each part after its parent.
 func rows(findings []*report.Finding) []Row {
 	slices.SortStableFunc(findings, func(a, b *report.Finding) int {
-		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(usd(b), usd(a)), cmp.Compare(a.Kind, b.Kind))
+		return cmp.Or(
+			cmp.Compare(urgency(b), urgency(a)), cmp.Compare(RootBlocker(a), RootBlocker(b)), cmp.Compare(len(a.Chain), len(b.Chain)),
+			cmp.Compare(usd(b), usd(a)), cmp.Compare(a.Kind, b.Kind),
+		)
 	})
 	present, parts := map[string]bool{}, map[string][]*report.Finding{}
 	for _, f := range findings {
@@ -131,6 +134,14 @@ func rows(findings []*report.Finding) []Row {
 		show(f, nil)
 	}
 	return ordered
+}
+
+// RootBlocker returns the ID at the end of a finding's chain, if it has one.
+func RootBlocker(f *report.Finding) string {
+	if len(f.Chain) == 0 {
+		return ""
+	}
+	return f.Chain[len(f.Chain)-1].ID
 }
 
 func urgency(f *report.Finding) int {

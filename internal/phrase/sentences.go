@@ -173,17 +173,26 @@ func Scopes(r *report.Report) string {
 
 // Alias returns a resource's name if that says more than its ID.
 func Alias(id, name string) string {
-	if strings.EqualFold(id, name) || strings.HasSuffix(strings.ToLower(id), "/"+strings.ToLower(name)) {
+	if strings.Contains("/"+strings.ToLower(id)+"/", "/"+strings.ToLower(name)+"/") {
 		return ""
 	}
 	return name
 }
 
+// Aside is the alias as it follows an ID: " (orders)".
+func Aside(id, name string) string {
+	if alias := Alias(id, name); alias != "" {
+		return " (" + alias + ")"
+	}
+	return ""
+}
+
 // Resource names a resource in full: what it is, its ID and its name.
 func Resource(what, id, name string) string {
-	text := strings.TrimSpace(what + " " + id)
-	if alias := Alias(id, name); alias != "" {
-		text += " (" + alias + ")"
-	}
-	return text
+	return strings.TrimSpace(what+" "+id) + Aside(id, name)
+}
+
+// SameStep reports whether a blocked finding waits for the very step that another does.
+func SameStep(f, other *report.Finding) bool {
+	return len(f.Chain) > 0 && f.Next != "" && f.Next == other.Next && f.NextCommand == other.NextCommand
 }

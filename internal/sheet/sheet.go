@@ -66,13 +66,10 @@ func finding(f *report.Finding) record {
 		"id": f.ID, "kind": f.Kind, "name": f.Name, "location": f.Location, "class": string(f.Class), "part_of": f.PartOf,
 		"verdict": string(f.Verdict), "outcome": string(f.Outcome), "reason": f.Reason, "evidence": strings.Join(f.Evidence, " | "),
 		"next": f.Next, "next_command": f.NextCommand, "warning": f.Warning, "first_seen": moment(f.FirstSeen),
-		"command": f.Command, "console": phrase.Link(f.Console),
+		"command": f.Command, "console": phrase.Link(f.Console), "root_blocker": phrase.RootBlocker(f),
 	}
 	if f.MonthlyUSD != nil {
 		values["monthly_usd"] = strconv.FormatFloat(*f.MonthlyUSD, 'f', 2, 64)
-	}
-	if len(f.Chain) > 0 {
-		values["root_blocker"] = f.Chain[len(f.Chain)-1].ID
 	}
 	return values
 }

@@ -70,11 +70,12 @@ func (m *message) command(s string) span {
 	return code(s)
 }
 
-func (m *message) cases(verb, cluster string) span {
-	if strings.HasPrefix(cluster, "-") {
-		return m.command(shell.Join("flotsam", "cases", verb, "--", cluster))
+func (m *message) cases(verb string, arguments ...string) span {
+	words := []string{"flotsam", "cases", verb}
+	if strings.HasPrefix(arguments[0], "-") {
+		words = append(words, "--")
 	}
-	return m.command(shell.Join("flotsam", "cases", verb, cluster))
+	return m.command(shell.Join(append(words, arguments...)...))
 }
 
 // add is the only way into a message. It makes each span one safe line that fits the room.
@@ -173,24 +174,25 @@ func (m *message) advice(r *report.Report) {
 	if r.Totals.Remaining().Count == 0 && !m.Cut {
 		return
 	}
-	cluster, due := "CLUSTER", false
+	cluster, steerable := "CLUSTER", false
 	if len(r.Clusters) == 1 {
 		cluster = r.Clusters[0].ID
 	}
 	for i := range r.Clusters {
-		due = due || phrase.Due(&r.Clusters[i]) || r.Clusters[i].Waiting != ""
+		steerable = steerable || phrase.Due(&r.Clusters[i]) || r.Clusters[i].Waiting != ""
 	}
 	var items []item
 	offer := func(spans ...span) { items = append(items, item{spans}) }
 	if r.Totals.Remaining().Count > 0 {
 		offer(text("Keep a resource: give it the tag or label "), code("flotsam-keep=true"))
 	}
-	if due {
+	if steerable {
 		offer(text("Put the deleting off: "), m.cases("snooze", cluster))
 		offer(text("Call it off: "), m.cases("cancel", cluster))
+		offer(text("Lift a snooze, a cancellation or the limit: "), m.cases("approve", cluster))
 	}
-	if due || r.Totals.Held.Count > 0 {
-		offer(text("Approve what waits for a person: "), m.cases("approve", cluster))
+	if r.Totals.Held.Count > 0 {
+		offer(text("Release a held resource: "), m.cases("approve", cluster, "RESOURCE"))
 	}
 	if len(r.Clusters) > 0 {
 		offer(text("See the whole case: "), m.cases("show", cluster))

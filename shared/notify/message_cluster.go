@@ -49,7 +49,7 @@ func (m *message) blockers(c *report.Cluster, limit int) {
 // findings lists up to limit findings, and counts their parts with them.
 func (m *message) findings(group phrase.Group, limit int) []item {
 	var items []item
-	shown := 0
+	shown, above := 0, &report.Finding{}
 	for shown < len(group.Rows) && len(items) < limit {
 		f, parts := group.Rows[shown].Finding, 0
 		for shown++; shown < len(group.Rows) && group.Rows[shown].Parent != nil; shown++ {
@@ -59,7 +59,7 @@ func (m *message) findings(group phrase.Group, limit int) []item {
 		if parts > 0 {
 			head = append(head, text(", with "+phrase.Count(parts, "part")))
 		}
-		items = append(items, append(item{head}, m.reasons(f)...))
+		items, above = append(items, append(item{head}, m.reasons(f, above)...)), f
 	}
 	return append(items, m.more(len(group.Rows), shown))
 }
@@ -83,14 +83,14 @@ func resource(f *report.Finding) line {
 }
 
 // reasons explains a finding that needs a person. What simply goes needs no explaining.
-func (m *message) reasons(f *report.Finding) item {
+func (m *message) reasons(f, above *report.Finding) item {
 	var lines item
 	switch {
 	case f.Outcome == report.Deleted:
 		return nil
 	case f.Outcome != "":
 		lines = append(lines, line{bold(string(f.Outcome) + ": "), text(f.Reason)})
-	case f.Verdict != report.Delete:
+	case f.Verdict != report.Delete && (f.Verdict != report.Blocked || len(f.Chain) == 0):
 		lines = append(lines, line{text(f.Reason)})
 	}
 	if f.Warning != "" {
@@ -98,7 +98,10 @@ func (m *message) reasons(f *report.Finding) item {
 	}
 	if len(f.Chain) > 0 {
 		root := f.Chain[len(f.Chain)-1]
-		lines = append(lines, line{text("Root blocker: " + root.What + " "), code(root.ID), text(", " + root.Why)})
+		lines = append(lines, line{text("Root blocker: " + root.What + " "), code(root.ID), text(phrase.Aside(root.ID, root.Name) + ": " + root.Why)})
+	}
+	if phrase.SameStep(f, above) {
+		return append(lines, line{text("Next: as above")})
 	}
 	if f.Next != "" {
 		lines = append(lines, line{text("Next: " + f.Next)})

@@ -13,7 +13,7 @@ import (
 var (
 	backticks = regexp.MustCompile("`+")
 	// A word is left bare only if no Markdown dialect reads markup, a mention or a link into it.
-	bareWord = regexp.MustCompile(`^\(?\$?[\pL\pN]+([-'/][\pL\pN]+|[.,]\pN+|\+/month)*\)?[.,:;]?$|^\+$`)
+	bareWord = regexp.MustCompile(`^\(?\$?[\pL\pN]+([-'/][\pL\pN]+|[.,:]\pN+|\+/month)*\)?[.,:;]?$|^\+$`)
 )
 
 // markdown writes GitHub's dialect, for a pull request, an issue or a job summary.

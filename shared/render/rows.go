@@ -2,6 +2,7 @@ package render
 
 import (
 	"slices"
+	"strings"
 
 	"charm.land/lipgloss/v2"
 
@@ -37,6 +38,11 @@ func kindCell(row phrase.Row) string {
 
 // rows gives each finding one line with its status, cost, kind and whole ID, and says the rest below it.
 func (s *screen) rows(group phrase.Group, w widths) {
+	indent := spaces(2 + statusWidth + 1 + w.price + 2 + 2)
+	shared, above := sharedReason(group), &report.Finding{}
+	if shared != "" {
+		s.say("  ", quiet.words("Each: "+shared))
+	}
 	for _, row := range group.Rows {
 		status, price := bucketTone(group.Bucket), plain
 		if row.Outcome == report.Failed || row.Outcome == report.Refused {
@@ -48,42 +54,73 @@ func (s *screen) rows(group phrase.Group, w widths) {
 		lead := "  " + s.paint(status, padRight(phrase.Line(phrase.Status(row.Finding)), statusWidth)) +
 			" " + s.paint(price, padLeft(phrase.Price(row.MonthlyUSD), w.price)) +
 			"  " + padRight(kindCell(row), w.kind) + "  "
-		indent := spaces(2 + statusWidth + 1 + w.price + 2 + 2)
 		s.line(lead, indent, strong.whole(row.ID), quiet.whole(alias(row.ID, row.Name)))
-		s.details(row, indent)
+		if row.Reason != shared && !drawn(row) {
+			s.say(indent, plain.words(row.Reason))
+		}
+		// Whoever is asked to confirm a deletion must see why it is the cluster's.
+		if row.Parent == nil && len(row.Evidence) > 0 && row.Verdict == report.Delete {
+			s.say(indent, quiet.words(row.Evidence[0]))
+		}
+		if row.Warning != "" && row.Outcome != report.Deleted {
+			s.say(indent, bad.words("Warning: "+row.Warning))
+		}
+		if row.Parent == nil || !slices.Equal(row.Chain, row.Parent.Chain) {
+			s.chain(row.Chain, indent)
+		}
+		if row.Parent == nil || row.Next != "" && row.Next != row.Parent.Next {
+			s.next(row.Finding, above, indent)
+			above = row.Finding
+		}
 	}
 }
 
-func (s *screen) details(row phrase.Row, indent string) {
-	parent := row.Parent
-	if parent == nil {
-		parent = &report.Finding{}
+// sharedReason returns the reason that all of several findings have, which is then said once.
+func sharedReason(group phrase.Group) string {
+	wholes := slices.DeleteFunc(slices.Clone(group.Rows), func(row phrase.Row) bool { return row.Parent != nil })
+	if len(wholes) < 2 || slices.ContainsFunc(wholes, func(row phrase.Row) bool { return row.Reason != wholes[0].Reason || drawn(row) }) {
+		return ""
 	}
-	s.say(indent, quiet.words(row.Reason))
-	if row.Warning != "" && row.Outcome != report.Deleted {
-		s.line(indent, indent, bad.words("Warning: "+row.Warning))
+	return wholes[0].Reason
+}
+
+// drawn reports whether the reason says only what the row's place or its chain shows.
+func drawn(row phrase.Row) bool {
+	if row.Parent != nil && (row.Reason == row.Parent.Reason || strings.HasPrefix(row.Reason, "part of ") && strings.Contains(row.Reason, row.PartOf)) {
+		return row.Outcome == row.Parent.Outcome
 	}
-	// A part does not repeat its parent's chain and next step.
-	if !slices.Equal(row.Chain, parent.Chain) {
-		s.chain(row.Chain, indent)
+	if len(row.Chain) == 0 {
+		return false
 	}
-	if row.Next != "" && row.Next != parent.Next {
-		s.line(indent+s.paint(caution, "Next:")+" ", indent+spaces(6), plain.words(row.Next))
-	}
-	if row.NextCommand != parent.NextCommand {
-		s.say(indent+spaces(6), accent.whole(row.NextCommand))
-	}
+	first := row.Chain[0]
+	return row.Reason == "held by "+phrase.Resource(first.What, first.ID, first.Name)
 }
 
 func (s *screen) chain(chain []report.Link, indent string) {
 	for i, link := range chain {
-		step, id := "├ held by", plain
-		hang := indent + s.paint(obstacle, "│") + " "
+		step, hang, id, why := "├ held by", indent+s.paint(obstacle, "│")+" ", plain, ""
 		if i == len(chain)-1 {
-			step, id, hang = "└ root blocker:", strong, indent+"  "
+			step, hang, id, why = "└ held by", indent+"  ", strong, "the root blocker: "+link.Why
+		} else if link.Why != string(report.Blocked) {
+			why = link.Why
 		}
-		s.line(indent+s.paint(obstacle, step)+" "+label(link.What), hang, id.whole(link.ID), quiet.whole(alias(link.ID, link.Name)))
-		s.say(hang, quiet.words(link.Why))
+		s.line(indent+s.paint(obstacle, step)+" "+label(link.What), hang, id.whole(link.ID), plain.whole(alias(link.ID, link.Name)))
+		s.say(hang, quiet.words(why))
+	}
+}
+
+func (s *screen) next(f, above *report.Finding, indent string) {
+	lead, hang := indent+s.paint(caution, "Next:")+" ", indent+spaces(len("Next: "))
+	if phrase.SameStep(f, above) {
+		s.line(lead, hang, quiet.words("as above"))
+		return
+	}
+	if f.Next != "" {
+		s.line(lead, hang, plain.words(f.Next))
+		lead = hang
+	}
+	if f.NextCommand != "" {
+		s.line(lead, hang, accent.whole(f.NextCommand))
 	}
 }
 

@@ -133,9 +133,4 @@ func label(what string) string {
 	return phrase.Line(what) + " "
 }
 
-func alias(id, name string) string {
-	if name = phrase.Alias(id, name); name == "" {
-		return ""
-	}
-	return "(" + name + ")"
-}
+func alias(id, name string) string { return strings.TrimPrefix(phrase.Aside(id, name), " ") }

@@ -56,8 +56,8 @@ func TestPipeGetsWholeSentencesAndNoColour(t *testing.T) {
 	for _, line := range []string{
 		`hold +\$40\.00 +volume +vol-0b6e8d2f4a1c37590 \(pvc-postgres-0\)`,
 		`delete +unpriced +dns-record`,
-		`load-balancer +arn:.*\n.*\n +delete +\$0\.00 +└ network-interface +eni-0a9f`,
-		`root blocker: RDS instance eni-0d41be77a3c95f102`,
+		`load-balancer +arn:.*\n.*\n +tag kubernetes.io/cluster/shop-ci=owned\n +delete +\$0\.00 +└ network-interface +eni-0a9f`,
+		`held by RDS instance eni-0d41be77a3c95f102 \(orders\)\n +the root blocker`,
 		`Deleted +1 +saves \$32\.85/month`,
 	} {
 		if !regexp.MustCompile(line).MatchString(text) {

@@ -10,7 +10,7 @@ import (
 
 // The graphs are an overview. Every finding has its own chain in the table.
 const (
-	maxGraphs   = 8
+	maxGraphs   = 100
 	maxChildren = 6
 )
 

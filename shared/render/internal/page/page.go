@@ -23,8 +23,13 @@ var (
 	script string
 )
 
-// clustersInView is how many clusters show before the rest fold away.
-const clustersInView = 6
+// folding is a list of which only the first few show until the reader asks for the rest.
+type folding[T any] struct{ Shown, Folded []T }
+
+func fold[T any](list []T, shown int) folding[T] {
+	shown = min(shown, len(list))
+	return folding[T]{list[:shown], list[shown:]}
+}
 
 type view struct {
 	*report.Report
@@ -32,9 +37,8 @@ type view struct {
 	Style    template.CSS
 	Script   template.JS
 	Charts   []chart
-	Graphs   []graph
-	Shown    []*report.Cluster
-	Folded   []*report.Cluster
+	Graphs   folding[graph]
+	Cards    folding[*report.Cluster]
 	NotDead  []*report.Cluster
 	Findings []row
 }
@@ -63,20 +67,18 @@ func Write(w io.Writer, r *report.Report) error {
 	v := view{
 		Report: r, Style: template.CSS(style), Script: template.JS(script),
 		Policy:   "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + hash(style) + "; script-src " + hash(script),
-		Findings: rows(r), Graphs: graphs(r),
+		Findings: rows(r), Graphs: fold(graphs(r), 2),
 	}
 	v.Charts = charts(v.Findings)
+	var clusters []*report.Cluster
 	for i := range r.Clusters {
 		c := &r.Clusters[i]
-		if i < clustersInView {
-			v.Shown = append(v.Shown, c)
-		} else {
-			v.Folded = append(v.Folded, c)
-		}
+		clusters = append(clusters, c)
 		if c.State != report.Dead && (r.Command != "audit" || c.Overdue) {
 			v.NotDead = append(v.NotDead, c)
 		}
 	}
+	v.Cards = fold(clusters, 6)
 	return page.Execute(w, v)
 }
 
