@@ -98,6 +98,7 @@ Exit status:
 		a.explainCommand(),
 		a.casesCommand(),
 		a.doctorCommand(),
+		a.serveCommand(),
 		a.versionCommand(),
 	)
 	return root

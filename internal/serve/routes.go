@@ -107,9 +107,7 @@ func (s *Server) auditEvents(ctx context.Context, body []byte) (int, answer) {
 			if (deletion.Spare != "") != spares || failed[deletion.Cluster] {
 				continue
 			}
-			limited, cancel := context.WithTimeout(ctx, storeLimit)
-			failed[deletion.Cluster] = !s.count(&reply, spares, s.engine.Open(limited, deletion))
-			cancel()
+			failed[deletion.Cluster] = !s.count(&reply, spares, s.open(ctx, deletion))
 		}
 	}
 	if reply.Error != "" {
@@ -118,10 +116,27 @@ func (s *Server) auditEvents(ctx context.Context, body []byte) (int, answer) {
 	return http.StatusOK, reply
 }
 
+func (s *Server) open(ctx context.Context, deletion trigger.Deletion) error {
+	if err := s.checkCovered(deletion.Scope, deletion.Cluster); err != nil {
+		s.options.Log.Info("deletion ignored", "source", deletion.Source, "cause", err)
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeLimit)
+	defer cancel()
+	err := s.engine.Open(ctx, deletion)
+	if err == nil && deletion.Spare != "" {
+		s.options.Log.Info("cluster spared", "cluster", deletion.Cluster, "source", deletion.Source, "cause", deletion.Spare)
+	}
+	return err
+}
+
 func (s *Server) clusterDeleted(ctx context.Context, body []byte) (int, answer) {
 	message, err := trigger.ParseMessage(body)
 	if err == nil && message.Type != trigger.ClusterDeleted {
 		err = fmt.Errorf("%w: this route takes only the type %s", trigger.ErrIgnored, trigger.ClusterDeleted)
+	}
+	if err == nil {
+		err = s.checkCovered(message.Scope, message.Cluster)
 	}
 	if err == nil {
 		limited, cancel := context.WithTimeout(ctx, storeLimit)

@@ -16,6 +16,11 @@ const (
 	auditTask   = "audit"
 	refreshTask = "refresh"
 
+	// The engine stops before a deadline and sets a timer for the rest, so one slow sweep holds
+	// up the timers that fall due meanwhile for no longer than tickLimit.
+	tickLimit = 15 * time.Minute
+	listLimit = 6 * time.Hour
+
 	runVersion = 1
 )
 
@@ -102,6 +107,12 @@ func (s *Server) runIfDue(ctx context.Context, t task, ran *time.Time) error {
 }
 
 func (s *Server) run(ctx context.Context, t task) error {
+	limit := listLimit
+	if t.name == tickTask {
+		limit = tickLimit
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	err := t.run(ctx)
 	if err == nil {
 		s.options.Metrics.runs.WithLabelValues(t.name, "ok").Inc()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flotsam/flotsam/shared/config"
 	"github.com/flotsam/flotsam/shared/store"
 	"github.com/flotsam/flotsam/shared/trigger"
 )
@@ -26,6 +27,8 @@ type Engine interface {
 type Options struct {
 	Listen string
 	Access Access
+	// Config is the engine's.
+	Config config.Config
 	// Witnessed is set when the engine can ask the management cluster. Audit events are refused without it.
 	Witnessed bool
 	Schedule  Schedule

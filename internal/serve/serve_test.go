@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/flotsam/flotsam/internal/kuberig"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/inventory"
 	"github.com/flotsam/flotsam/shared/store"
 	"github.com/flotsam/flotsam/shared/trigger"
 )
@@ -65,6 +67,7 @@ func (r *recorder) Open(ctx context.Context, d trigger.Deletion) error {
 func options(t *testing.T) Options {
 	return Options{
 		Listen: "127.0.0.1:0", Access: Access{TokenFile: kuberig.File(t, "token", "\ufeffan-older-token-of-ours\r\n\r\n"+token+"\r\n")},
+		Config:    config.Config{Scopes: []config.Scope{{Scope: inventory.Scope{Cloud: "aws", Region: "eu-west-1"}}}, Clusters: config.Selection{Exclude: []string{"prod"}}},
 		Witnessed: true, Schedule: Schedule{Poll: time.Minute}, Drain: time.Hour,
 		Store: store.Folder(t.TempDir()), Log: slog.New(slog.DiscardHandler), Metrics: NewMetrics(),
 	}
@@ -141,6 +144,9 @@ func TestRoutes(t *testing.T) {
 		{auditRoute, token, deleted, "400 "},
 		{deletedRoute, token, `{"type":"flotsam.audit"}`, "400 "},
 		{deletedRoute, token, strings.Replace(deleted, "web", "*", 1), "wildcard"},
+		{deletedRoute, token, strings.Replace(deleted, "eu-west-1", "eu-west-2", 1), "no configured scope covers"},
+		{deletedRoute, token, strings.Replace(deleted, "web", "prod", 1), "400 "},
+		{auditRoute, token, batch("prod"), `200 {"accepted":0,"ignored":2,`},
 		{deletedRoute, token, "", "405 "},
 		{"/healthz", "", "", "200 ok"},
 		{"/readyz", "", "", "200 ok"},

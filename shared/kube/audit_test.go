@@ -59,7 +59,7 @@ func one(t *testing.T, event string) trigger.Deletion {
 	return got[0]
 }
 
-func TestStartAndEndOfADeletionAreOneCase(t *testing.T) {
+func TestStartAndEndOfADeletion(t *testing.T) {
 	at := time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 	want := trigger.Deletion{
 		Scope: inventory.Scope{Cloud: "aws", Region: "eu-west-1"}, Cluster: "shoot--tide--web", Source: "Shoot tide/web", At: at, Caller: "ada", Witness: shoots,
@@ -71,7 +71,8 @@ func TestStartAndEndOfADeletionAreOneCase(t *testing.T) {
 	if got := one(t, event("delete", shoots, object(deleting, awsShoot))); !reflect.DeepEqual(got, want) {
 		t.Errorf("start:\n got %+v\nwant %+v", got, want)
 	}
-	want.Caller = ""
+	want.Caller, want.At = "", at.Add(20*time.Minute+time.Microsecond)
+	want.Footprint.Seen = want.At
 	if got := one(t, event("patch", shoots, object(ended, awsShoot))); !reflect.DeepEqual(got, want) {
 		t.Errorf("end:\n got %+v\nwant %+v", got, want)
 	}

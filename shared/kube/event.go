@@ -141,8 +141,11 @@ func (e *event) ofInfrastructure(o object) (trigger.Deletion, error) {
 
 func (e *event) deletion(kind kind, meta kubeapi.Metadata, c cluster) (trigger.Deletion, error) {
 	name := fmt.Sprintf("%s %.320q", kind.name, meta.Path())
-	// The beginning and the end of one deletion carry the same time, so they are one case.
+	// The end of a deletion starts the grace period anew; a repeated delete does not.
 	at := cmp.Or(meta.Deleted, e.StageTimestamp)
+	if !e.deletes() && len(meta.Finalizers) == 0 {
+		at = e.StageTimestamp
+	}
 	switch {
 	case c.scope.Cloud == "":
 		return trigger.Deletion{}, ignored("%s names no cloud that Flotsam knows", name)

@@ -161,6 +161,8 @@ func (t *ties) describe(made, borrowed []int) []Resource {
 			case !holder.First:
 			case slices.Contains(all, holder.Node):
 				visit(holder.Node)
+			case t.balancerOf(i) != graph.None && t.machineOf(holder.Node) != graph.None:
+				// A backend keeps no controller from deleting its balancer.
 			case !r.Borrowed && !slices.Contains(all, other.Parent) && !t.hostsAny(holder.Node, all):
 				r.HeldBy = append(r.HeldBy, other.What()+" "+cmp.Or(other.Name, other.ID))
 			}

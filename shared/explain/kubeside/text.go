@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/flotsam/flotsam/internal/phrase"
 )
 
 const maxWarningRunes = 600
@@ -126,11 +128,7 @@ func (p *page) warning(w *Warning) {
 	if w == nil {
 		return
 	}
-	message := []rune(strings.Join(strings.Fields(w.Message), " "))
-	if len(message) > maxWarningRunes {
-		message = append(message[:maxWarningRunes], '…')
-	}
-	p.line("  Last warning, from %s: %s: %s", cmp.Or(w.From, "a controller"), w.Reason, string(message))
+	p.line("  Last warning, from %s: %s: %s", cmp.Or(w.From, "a controller"), w.Reason, phrase.Clip(w.Message, maxWarningRunes))
 }
 
 func (p *page) steps(steps []Step) {

@@ -197,14 +197,24 @@ func (t *ties) backends(balancer int) (machines []int) {
 	}
 	for _, i := range append([]int{balancer}, t.nodes[balancer].Children...) {
 		for _, holder := range t.nodes[i].Holders {
-			candidates := []int{holder.Node, t.nodes[holder.Node].Parent}
-			for _, next := range t.nodes[holder.Node].Holders {
-				candidates = append(candidates, next.Node)
-			}
-			if at := slices.IndexFunc(candidates, func(c int) bool { return c != graph.None && t.nodes[c].Role == inventory.Machine }); at >= 0 {
-				machines = append(machines, candidates[at])
+			if machine := t.machineOf(holder.Node); machine != graph.None {
+				machines = append(machines, machine)
 			}
 		}
 	}
 	return machines
+}
+
+// machineOf returns the machine that the resource is, or is an interface of, or graph.None.
+func (t *ties) machineOf(i int) int {
+	candidates := []int{i, t.nodes[i].Parent}
+	for _, holder := range t.nodes[i].Holders {
+		candidates = append(candidates, holder.Node)
+	}
+	for _, c := range candidates {
+		if c != graph.None && t.nodes[c].Role == inventory.Machine {
+			return c
+		}
+	}
+	return graph.None
 }

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotsam/flotsam/internal/serve"
+	"github.com/flotsam/flotsam/shared/apply"
+	"github.com/flotsam/flotsam/shared/notify"
+)
+
+type serveFlags struct {
+	scope   scopeFlags
+	engine  engineFlags
+	options serve.Options
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve [SCOPE]",
+		Short: "Receive deletion events, and run the grace timers and the nightly audit",
+		Long: `Serve does for any cloud what the cloud functions do. It takes a management cluster's audit
+events at /v1/kubernetes-audit, which needs --kubeconfig, and a pipeline's "cluster deleted" event
+at /v1/cluster-deleted. /healthz, /readyz and /metrics need no credentials.
+
+It deletes only in scopes whose mode is delete: in the configuration or, for a scope named by
+flags, with FLOTSAM_MODE=delete. With no route configured, notices go to standard output.`,
+		Example: `  flotsam serve --cloud openstack --token-file token
+  flotsam serve --config flotsam.yaml --kubeconfig garden.yaml \
+    --listen :8443 --tls-cert tls.crt --tls-key tls.key --token-file token`,
+		Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), &f) },
+	}
+	o := &f.options
+	o.Listen, o.Schedule.AuditAt = "127.0.0.1:8443", new(3*time.Hour)
+	flags := cmd.Flags()
+	f.scope.add(cmd)
+	f.scope.addAllRegions(cmd)
+	f.engine.add(cmd)
+	flags.Var(text(&o.Listen), "listen", "`address` to listen on; any but loopback needs TLS (default 127.0.0.1:8443)")
+	flags.Var(text(&o.Access.Cert), "tls-cert", "the server's certificate `file`; a renewed one needs no restart")
+	flags.Var(text(&o.Access.Key), "tls-key", "the server's private key `file`")
+	flags.Var(text(&o.Access.TokenFile), "token-file", "`file` of bearer tokens that may send events, one a line")
+	flags.Var(text(&o.Access.ClientCA), "client-ca", "`file` of the authorities whose client certificates may send events")
+	flags.StringSliceVar(&o.Access.ClientNames, "client-name", nil, "accept only client certificates with these common `names`")
+	flags.Var(parsed(&o.Schedule.AuditAt, timeOfDay), "audit-at", "`time` of the daily audit, as HH:MM in UTC, or off (default 03:00)")
+	flags.Var(duration(&o.Schedule.Refresh, "1h"), "refresh", "`duration` between recordings of living clusters' footprints; 0 means never")
+	flags.Var(duration(&o.Schedule.Poll, "10s"), "poll", "`duration` between looks for timers that are due")
+	flags.Var(duration(&o.Drain, "25s"), "drain", "`duration` for which work may go on after SIGTERM")
+	return cmd
+}
+
+func timeOfDay(typed string) (*time.Duration, error) {
+	if typed == "off" {
+		return nil, nil
+	}
+	at, err := time.Parse("15:04", typed)
+	if err != nil {
+		return nil, errors.New("give a time of day in UTC, such as 03:00, or off")
+	}
+	return new(time.Duration(at.Hour())*time.Hour + time.Duration(at.Minute())*time.Minute), nil
+}
+
+func (a *app) serve(ctx context.Context, f *serveFlags) error {
+	options := f.options
+	if options.Schedule.Poll <= 0 {
+		return errors.New("--poll must be longer than 0")
+	}
+	settings, err := a.settings(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := f.scope.all(&settings); err != nil {
+		return err
+	}
+	e, err := a.engine(ctx, settings, f.engine)
+	if err != nil {
+		return err
+	}
+	if options.Store, err = a.backends.Store(ctx, settings.State); err != nil {
+		return err
+	}
+	level := slog.LevelInfo
+	if a.verbose {
+		level = slog.LevelDebug
+	}
+	options.Log = slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+	options.Config, options.Witnessed, options.Metrics = e.Config, e.Witness != nil, serve.NewMetrics()
+	e.Log = options.Log
+	e.Progress = func(step apply.Event) { options.Metrics.Delete(step.Resource.Kind, string(step.Outcome.Outcome)) }
+	if len(e.Routes) == 0 {
+		e.Routes = []notify.Route{{Name: "standard output", Sender: &noticePrinter{out: a.stdout}}}
+	}
+	server, err := serve.Listen(e, options)
+	if err != nil {
+		return err
+	}
+	return server.Run(ctx)
+}
+
+// noticePrinter writes each notice as one line: the CloudEvent that a topic would get.
+type noticePrinter struct {
+	lock sync.Mutex
+	out  io.Writer
+}
+
+func (p *noticePrinter) Send(_ context.Context, notice notify.Notice) error {
+	event, err := notify.Event(notice, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	_, err = fmt.Fprintf(p.out, "%s\n", event)
+	return err
+}
