@@ -1,0 +1,46 @@
+package hosting
+
+import (
+	"context"
+	"errors"
+
+	"github.com/flotsam/flotsam/shared/trigger"
+)
+
+// Engine is the part of the engine that messages reach.
+type Engine interface {
+	Open(context.Context, trigger.Deletion) error
+	Handle(context.Context, trigger.Message) error
+}
+
+// Dispatch acts on one message of the work queue: Flotsam's own, a pipeline's, or Event Grid's.
+func Dispatch(ctx context.Context, engine Engine, data []byte) error {
+	message, messageErr := trigger.ParseMessage(data)
+	if messageErr == nil {
+		return engine.Handle(ctx, message)
+	}
+	var head struct{ Type trigger.Type }
+	if trigger.Decode(data, &head) == nil && head.Type != "" && !errors.Is(messageErr, trigger.ErrIgnored) {
+		return messageErr
+	}
+	n, unused := parse(data)
+	var errs []error
+	for _, deletion := range n.deletions {
+		errs = append(errs, engine.Open(ctx, deletion))
+	}
+	for _, scope := range n.recheck {
+		errs = append(errs, engine.Handle(ctx, trigger.Message{Type: trigger.AuditScope, Scope: scope}))
+	}
+	// An error that deserves a retry must not be hidden by one that does not.
+	for _, err := range errs {
+		if err != nil && !Final(err) {
+			return err
+		}
+	}
+	return errors.Join(append(errs, unused)...)
+}
+
+// Final reports whether delivering the message again would change nothing.
+func Final(err error) bool {
+	return errors.Is(err, trigger.ErrIgnored) || errors.Is(err, trigger.ErrMalformed)
+}

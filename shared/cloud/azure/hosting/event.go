@@ -1,0 +1,166 @@
+package hosting
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/trigger"
+)
+
+const deleteSuccess = "Microsoft.Resources.ResourceDeleteSuccess"
+
+// event has the fields of both the Event Grid schema and CloudEvents.
+type event struct {
+	EventType, Type string
+	EventTime, Time string
+	Subject         string
+	Data            json.RawMessage
+}
+
+// news is what a batch of events tells.
+type news struct {
+	deletions []trigger.Deletion
+	// recheck lists the subscriptions that lost a resource group, and so perhaps a cluster that no event names.
+	recheck []inventory.Scope
+}
+
+// ParseEvent returns the deletions of clusters that one Event Grid event, or an array of them,
+// reports. With none, the error wraps trigger.ErrIgnored or trigger.ErrMalformed.
+func ParseEvent(data []byte) ([]trigger.Deletion, error) {
+	n, err := parse(data)
+	if len(n.deletions) > 0 {
+		return n.deletions, nil
+	}
+	return nil, cmp.Or(err, fmt.Errorf("%w: the deleted resource group's name shows no cluster", trigger.ErrIgnored))
+}
+
+// parse returns what it understood, and the reasons for what it did not.
+func parse(data []byte) (n news, _ error) {
+	batch := []json.RawMessage{data}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+		batch = nil
+		if err := trigger.Decode(data, &batch); err != nil {
+			return n, err
+		}
+	}
+	if len(batch) == 0 {
+		return n, fmt.Errorf("%w: the batch is empty", trigger.ErrIgnored)
+	}
+	var ignored, malformed error
+	for _, raw := range batch {
+		if err := n.add(raw); errors.Is(err, trigger.ErrMalformed) {
+			malformed = cmp.Or(malformed, err)
+		} else {
+			ignored = cmp.Or(ignored, err)
+		}
+	}
+	return n, cmp.Or(malformed, ignored)
+}
+
+var guid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+func (n *news) add(raw []byte) error {
+	var e event
+	if err := trigger.Decode(raw, &e); err != nil {
+		return err
+	}
+	// The type decides: a failure's data can say "Succeeded".
+	switch kind := cmp.Or(e.EventType, e.Type); {
+	case kind == "":
+		return fmt.Errorf("%w: it has neither eventType nor type", trigger.ErrMalformed)
+	case !strings.EqualFold(kind, deleteSuccess):
+		return fmt.Errorf("%w: %.100q is not a finished deletion", trigger.ErrIgnored, kind)
+	case e.Subject == "":
+		return fmt.Errorf("%w: it has no subject", trigger.ErrMalformed)
+	}
+	id := armid.Fold(e.Subject)
+	cluster, isCluster := armid.Cluster(id)
+	if !isCluster && id != armid.Group(id) {
+		return fmt.Errorf("%w: %.300q is neither a cluster nor a resource group", trigger.ErrIgnored, e.Subject)
+	}
+	deletion, err := e.deletion(id)
+	if err != nil {
+		return err
+	}
+	if isCluster {
+		deletion.Source = map[string]string{armid.AKS: "AKS delete", armid.ARO: "ARO delete"}[armid.Type(id)]
+		deletion.Footprint.Traits = []inventory.Trait{inventory.Managed}
+	} else {
+		if !slices.Contains(n.recheck, deletion.Scope) {
+			n.recheck = append(n.recheck, deletion.Scope)
+		}
+		if cluster = clusterOfGroup(armid.Name(id)); cluster == "" {
+			return nil
+		}
+		deletion.Source = "deletion of resource group " + armid.Name(id)
+	}
+	if err := clusterid.Check(cluster); err != nil {
+		return fmt.Errorf("%w: %w", trigger.ErrMalformed, err)
+	}
+	deletion.Cluster, deletion.Footprint.Cluster = cluster, cluster
+	n.deletions = append(n.deletions, deletion)
+	return nil
+}
+
+// deletion reads where, when and by whom the resource with the ID was deleted.
+func (e *event) deletion(id string) (trigger.Deletion, error) {
+	var data struct {
+		OperationName string
+		Claims        any
+	}
+	if len(e.Data) == 0 {
+		return trigger.Deletion{}, fmt.Errorf("%w: it has no data", trigger.ErrMalformed)
+	}
+	if err := trigger.Decode(e.Data, &data); err != nil {
+		return trigger.Deletion{}, err
+	}
+	if !strings.EqualFold(data.OperationName, armid.Type(id)+"/delete") {
+		return trigger.Deletion{}, fmt.Errorf("%w: the operation %.200q does not delete its subject", trigger.ErrIgnored, data.OperationName)
+	}
+	subscription := armid.Name(armid.Subscription(id))
+	if !guid.MatchString(subscription) {
+		return trigger.Deletion{}, fmt.Errorf("%w: %.100q is not a subscription's ID", trigger.ErrMalformed, subscription)
+	}
+	at, err := time.Parse(time.RFC3339, cmp.Or(e.EventTime, e.Time))
+	if err != nil {
+		return trigger.Deletion{}, fmt.Errorf("%w: its time is missing, or not in the form of RFC 3339", trigger.ErrMalformed)
+	}
+	return trigger.Deletion{Scope: inventory.Scope{Cloud: inventory.Azure, Account: subscription}, At: at.UTC(), Caller: callerIn(data.Claims)}, nil
+}
+
+// clusterOfGroup knows the groups that the OpenShift installer and Gardener name after a cluster.
+// It never reads MC_ names, which can be split in more than one way.
+func clusterOfGroup(name string) string {
+	if infraID, ok := strings.CutSuffix(name, "-rg"); ok && clusterid.IsOpenShift(infraID) {
+		return infraID
+	}
+	if clusterid.IsShoot(name) {
+		return name
+	}
+	return ""
+}
+
+// callerIn takes the caller's name, and nothing else, from the claims.
+func callerIn(claims any) string {
+	object, _ := claims.(map[string]any)
+	text := func(key string) string {
+		value, _ := object[key].(string)
+		return fmt.Sprintf("%.200s", value)
+	}
+	const identity = "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/"
+	name := cmp.Or(text(identity+"name"), text(identity+"upn"), text("name"))
+	if name == "" && text("appid") != "" {
+		return "application " + text("appid")
+	}
+	return name
+}
