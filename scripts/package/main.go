@@ -16,7 +16,8 @@ import (
 // packers gives the files of each cloud's zip.
 func packers() map[string]func(builder) ([]file, error) {
 	return map[string]func(builder) ([]file, error){
-		"aws": packAWS,
+		"aws":   packAWS,
+		"azure": packAzure,
 	}
 }
 
