@@ -7,6 +7,7 @@ import (
 	"github.com/flotsam/flotsam/internal/cli"
 	"github.com/flotsam/flotsam/internal/wire"
 	aws "github.com/flotsam/flotsam/shared/cloud/aws/hosting"
+	azure "github.com/flotsam/flotsam/shared/cloud/azure/hosting"
 	gcp "github.com/flotsam/flotsam/shared/cloud/gcp/hosting"
 	"github.com/flotsam/flotsam/shared/cloud/openstack"
 	"github.com/flotsam/flotsam/shared/inventory"
@@ -16,6 +17,7 @@ func main() {
 	os.Exit(cli.Main(wire.Clouds{
 		inventory.AWS:       aws.Backends(),
 		inventory.GCP:       gcp.Backends(),
+		inventory.Azure:     azure.Backends(),
 		inventory.OpenStack: {Connect: openstack.Connect},
 	}.Backends()))
 }
