@@ -21,7 +21,10 @@ func Routes(ctx context.Context, b wire.Backends, configured []config.Route) []C
 				err = checker.Check(ctx)
 			}
 		}
-		checks[i] = outcome("routes", route.Name, "checked without sending", err, mendRoute(route))
+		checks[i] = outcome("routes", route.Name, "no fault was found without sending a notice", err, mendRoute(route))
+		if err == nil && route.Email != nil && route.Email.SES {
+			checks[i].Status, checks[i].Detail = Noted, "SES cannot be tried without sending"
+		}
 	}
 	return checks
 }
@@ -35,7 +38,7 @@ func mendRoute(route config.Route) string {
 	case route.Webhook != nil:
 		return "put the signing key in " + string(route.Webhook.Secret) + ", and let Flotsam read it"
 	case route.Email != nil && route.Email.SES:
-		return "verify the sender in SES, and allow ses:SendEmail"
+		return "send through SMTP, since this build has no SES"
 	case route.Email != nil:
 		return "check that " + route.Email.SMTP + " can be reached, and the user name and password"
 	}

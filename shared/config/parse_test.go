@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestTheManualsExamplesOpen(t *testing.T) {
+	for _, page := range []string{"configuration.md", "delete-mode.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1)
+		if len(examples) == 0 {
+			t.Fatalf("%s has no example: %v", page, err)
+		}
+		for _, example := range examples {
+			if _, err := config.Parse(bytes.NewReader(example[1])); err != nil {
+				t.Errorf("%s: %v, in\n%s", page, err, example[1])
+			}
+		}
+	}
+}
+
 func TestNothingSaidGivesTheDefaults(t *testing.T) {
 	for _, text := range []string{"version: 1", "{}", "scopes:\nclusters:\n  exclude:\n"} {
 		equal(t, parse(t, text), config.Default())
@@ -161,6 +177,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{aws + "    all_regions: true", 2, "only one of"},
 		{aws + "    organization: true\n    mode: delete", 2, "always in report mode"},
 		{aws + "  - {cloud: aws, regions: [us-east-1], mode: delete}", 4, "already listed on line 2"},
+		{aws + "  - {cloud: aws, organization: true, all_regions: true}", 2, "must name its account"},
+		{"scopes:\n  - {cloud: gcp, folder: 1}\n  - {cloud: gcp, mode: delete}", 3, "must name its account or project"},
 		{"scopes:\n  - cloud: aws", 2, "needs region"},
 		{"scopes:\n  - region: us-east-1", 2, `needs the key "cloud"`},
 		{"scopes:\n  - {cloud: gcp, endpoint: 'http://example.com'}", 2, "loopback only"},

@@ -57,15 +57,26 @@ func (c *Config) readScopes(node *yaml.Node) error {
 		folder, osCloud string
 	}
 	lines := map[place]int{}
+	sets, unnamed := map[string]int{}, map[string]int{}
 	return each(func(entry *yaml.Node) error {
 		scopes, err := readScope(entry)
 		if err != nil {
 			return err
 		}
+		// An entry with no account would match every member of a set, and lend them its mode.
+		first := scopes[0]
+		if first.Organization || first.Folder != "" {
+			sets[first.Cloud] = entry.Line
+		} else if first.Account == "" {
+			unnamed[first.Cloud] = entry.Line
+		}
+		if set, line := sets[first.Cloud], unnamed[first.Cloud]; set > 0 && line > 0 {
+			return &lineError{line, fmt.Errorf("beside the organization or folder on line %d, this scope must name its account or project", set)}
+		}
 		for _, scope := range scopes {
 			where := place{scope.Scope, scope.Organization, scope.Folder, scope.OSCloud}
-			if first, again := lines[where]; again {
-				return fmt.Errorf("%s is already listed on line %d", scope.Scope, first)
+			if line, again := lines[where]; again {
+				return fmt.Errorf("%s is already listed on line %d", scope.Scope, line)
 			}
 			lines[where] = entry.Line
 		}

@@ -1,0 +1,2 @@
+// Package layout holds the tests of the repository's shape: what may import what, and that it installs.
+package layout
