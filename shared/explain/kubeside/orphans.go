@@ -3,6 +3,7 @@ package kubeside
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/flotsam/flotsam/shared/graph"
@@ -115,13 +116,14 @@ func (t *ties) needed() (map[int]bool, map[Ref]bool) {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		if i := queue[0]; !needed[i] {
+		// A node needs every balancer that it is behind, the orphans too, so the walk stops at it.
+		if i := queue[0]; !needed[i] && t.nodes[i].Role == "" {
 			needed[i] = true
 			queue = append(queue, t.nodes[i].Holds...)
-			if parent := t.nodes[i].Parent; parent != graph.None {
-				needed[parent] = true
-			}
 		}
+	}
+	for _, i := range slices.Collect(maps.Keys(needed)) {
+		needed[t.nodes[i].Parent] = true
 	}
 	return needed, names
 }
