@@ -70,7 +70,7 @@ func (a *app) explain(ctx context.Context, f *explainFlags, args []string) (none
 	if err != nil {
 		return none, err
 	}
-	var question output.Question
+	question := output.Question{KeepTags: settings.KeepTags}
 	if len(args) > 0 && args[0] != "-" {
 		question.Resource = args[0]
 	} else if len(args) > 0 {

@@ -23,9 +23,10 @@ type Server struct {
 func (p *Project) Boot(s Server) string {
 	p.t.Helper()
 	id := newID()
+	admin := p.rig.Admin(p.t)
 	var undo []func()
 	later := func(method, path string, body Fields) {
-		undo = append(undo, func() { _, _, _ = send(p.rig.admin, method, p.url(path), body) })
+		undo = append(undo, func() { _, _, _ = send(admin.token, method, admin.url(path), body) })
 	}
 	for _, port := range s.Ports {
 		if p.Update("ports/"+port, Fields{"device_id": id, "device_owner": "compute:nova"})["name"] == "" {

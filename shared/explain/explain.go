@@ -65,8 +65,10 @@ type Subject struct {
 }
 
 // Resource explains what answers to an ID, ARN, URL, address, name or Name tag. Namesakes are all explained.
-func Resource(owners *attribution.Result, asked string) (*Result, error) {
+// The keep tags are the user's own, of which a step warns as it does of flotsam-keep.
+func Resource(owners *attribution.Result, asked string, keepTags ...string) (*Result, error) {
 	s := newSurvey(owners.Inventory, owners)
+	s.policy.KeepTags = keepTags
 	mentions := s.newFinder().lookUp(asked)
 	if len(mentions) == 0 {
 		return nil, fmt.Errorf("nothing in %s has the ID, address or name %q%s", s.Inventory.Scope, asked, s.gapClause())
@@ -75,8 +77,9 @@ func Resource(owners *attribution.Result, asked string) (*Result, error) {
 }
 
 // Text explains each resource that a pasted error or log names.
-func Text(owners *attribution.Result, text Pasted) (*Result, error) {
+func Text(owners *attribution.Result, text Pasted, keepTags ...string) (*Result, error) {
 	s := newSurvey(owners.Inventory, owners)
+	s.policy.KeepTags = keepTags
 	mentions := s.newFinder().search(text)
 	if len(mentions) == 0 {
 		return nil, fmt.Errorf("%w of %s%s: paste the lines with an ID, ARN, URL or name in them",

@@ -81,6 +81,10 @@ func (f *finder) byReference(word, before string) []mention {
 			}
 		}
 	}
+	// A child that is not listed, such as an IP configuration, stands for the resource that has it.
+	if parent := f.byID[ref.parent]; len(parent) > 0 {
+		return mentionsOf(word, parent)
+	}
 	// A bare UUID means a resource only on OpenStack; elsewhere it is a request's or a principal's.
 	if ref.bare && ref.cloud != f.Inventory.Scope.Cloud && ref.cloud == inventory.OpenStack {
 		return nil

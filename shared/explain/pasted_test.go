@@ -75,6 +75,7 @@ var messages = []struct{ name, cloud, text, want string }{
 	{"a name", "gcp", `level=debug msg="Networks: failed to delete ci-network, retrying"`, "projects/p/global/networks/ci-network"},
 	{"another project's", "gcp", "projects/q/global/networks/ci-network", "elsewhere"},
 	{"Azure's letter case", "azure", "DELETE https://management.azure.com" + strings.Replace(publicIP, "resourcegroups/mc_dev", "resourceGroups/MC_dev", 1) + "?api-version=2024-05-01", publicIP},
+	{"a child of a resource", "azure", "in use by " + publicIP + "/ipConfigurations/first.", publicIP},
 	{"a URL, which settles a name", "openstack", "shoot--a--web: [DELETE https://network.example.com/v2.0/networks/" + network + "], request req-" + network[:35] + "0", network},
 	{"a name that several have", "openstack", "shoot--a--web is stuck", network + " router-id"},
 	{"a noun and a UUID", "openstack", "Port " + network[:35] + "0 could not be found.", "gone"},

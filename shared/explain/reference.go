@@ -14,6 +14,8 @@ type reference struct {
 	account, region string
 	// key is the same, in lower case, for every way to write the resource.
 	key string
+	// parent is the key of the Azure resource that it is a child of.
+	parent string
 	// sort is its type in the cloud's own words: "snap", "firewalls", "microsoft.compute/disks".
 	sort string
 	// bare is set for an ID without a path or URL around it.
@@ -54,6 +56,12 @@ func parseReference(text, before string) (reference, bool) {
 		ref := reference{cloud: inventory.Azure, account: m[1], key: m[0], sort: m[2], whole: true}
 		if m[3] != "" {
 			ref.sort += "/..."
+			// A subnet that is not listed is gone, and its network is not what was meant.
+			if !strings.HasPrefix(m[3], "/subnets/") {
+				ref.parent = strings.TrimSuffix(m[0], m[3])
+			} else if strings.Count(m[3], "/") == 2 {
+				ref.sort = m[2] + "/subnets"
+			}
 		}
 		return ref, true
 	}

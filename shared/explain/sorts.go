@@ -25,7 +25,25 @@ var gcpCollections = map[string]string{
 	"disks": "disk", "snapshots": "snapshot", "images": "image", "serviceattachments": "service-attachment",
 }
 
-var azureTypes = map[string]string{}
+var azureTypes = map[string]string{
+	"":                                  "resource-group",
+	"microsoft.network/virtualnetworks": "virtual-network",
+	"microsoft.network/virtualnetworks/subnets": "subnet",
+	"microsoft.network/loadbalancers":           "load-balancer",
+	"microsoft.network/publicipaddresses":       "public-ip",
+	"microsoft.network/networkinterfaces":       "network-interface",
+	"microsoft.network/networksecuritygroups":   "security-group",
+	"microsoft.network/routetables":             "route-table",
+	"microsoft.network/natgateways":             "nat-gateway",
+	"microsoft.network/applicationgateways":     "application-gateway",
+	"microsoft.network/privateendpoints":        "private-endpoint",
+	"microsoft.network/privatelinkservices":     "private-link-service",
+	"microsoft.compute/virtualmachines":         "virtual-machine",
+	"microsoft.compute/virtualmachinescalesets": "scale-set",
+	"microsoft.compute/disks":                   "disk",
+	"microsoft.compute/snapshots":               "snapshot",
+	"microsoft.storage/storageaccounts":         "storage-account",
+}
 
 var openStackPaths = map[string]string{
 	"networks": "network", "subnets": "subnet", "ports": "port", "routers": "router", "trunks": "trunk",

@@ -8,7 +8,6 @@ import (
 	"github.com/flotsam/flotsam/internal/shell"
 	"github.com/flotsam/flotsam/shared/graph"
 	"github.com/flotsam/flotsam/shared/inventory"
-	"github.com/flotsam/flotsam/shared/plan"
 	"github.com/flotsam/flotsam/shared/report"
 )
 
@@ -122,14 +121,8 @@ func (st *stepper) ownerWarning(node int) string {
 
 func (st *stepper) keepWarning(node int) string {
 	for _, member := range st.family(node) {
-		r := st.Graph.Nodes[member]
-		if r.Backup != "" {
-			return st.label(member) + " is a backup"
-		}
-		for key, value := range r.Tags {
-			if strings.EqualFold(key, plan.KeepTag) && !strings.EqualFold(value, "false") {
-				return st.label(member) + " is marked " + plan.KeepTag
-			}
+		if marker := st.policy.Spared(st.Graph.Nodes[member].Resource); marker != "" {
+			return st.label(member) + " is meant to be kept: " + marker
 		}
 	}
 	return ""

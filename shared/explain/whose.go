@@ -8,12 +8,14 @@ import (
 	"github.com/flotsam/flotsam/shared/graph"
 	"github.com/flotsam/flotsam/shared/inventory"
 	"github.com/flotsam/flotsam/shared/liveness"
+	"github.com/flotsam/flotsam/shared/plan"
 	"github.com/flotsam/flotsam/shared/report"
 )
 
 // survey is an attributed inventory, with what has been worked out about it so far.
 type survey struct {
 	*attribution.Result
+	policy  plan.Policy
 	holds   map[int][]hold
 	heights map[int]int
 	lives   map[string]liveness.Judgement
@@ -82,7 +84,7 @@ func (s *survey) whose(node int) (whose string, evidence []string) {
 	case r.Signature != "" && len(users) == 0:
 		return "an unknown cluster", []string{r.Signature}
 	case len(users) == 0:
-		return "no cluster's", []string{"it has no cluster's marker"}
+		return "no cluster's", []string{"no marker or reference ties it to one"}
 	default:
 		whose = "no cluster's own"
 	}

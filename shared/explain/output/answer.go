@@ -13,6 +13,8 @@ import (
 type Question struct {
 	Resource string
 	Pasted   explain.Pasted
+	// KeepTags are the user's own keep markers.
+	KeepTags []string
 	// Cluster is nil unless a running cluster was read.
 	Cluster *kubeside.Cluster
 }
@@ -23,9 +25,9 @@ func Answer(q Question, owners *attribution.Result) (Document, error) {
 	var err error
 	switch {
 	case q.Resource != "":
-		d.Result, err = explain.Resource(owners, q.Resource)
+		d.Result, err = explain.Resource(owners, q.Resource, q.KeepTags...)
 	case q.Pasted != "":
-		d.Result, err = explain.Text(owners, q.Pasted)
+		d.Result, err = explain.Text(owners, q.Pasted, q.KeepTags...)
 	default:
 		d.Result = explain.Empty(owners)
 	}
