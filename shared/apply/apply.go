@@ -75,12 +75,12 @@ type run struct {
 	ctx, calls context.Context
 	stop       context.CancelCauseFunc
 	steps      []plan.Step
-	// rounds holds each step's depth: one more than that of the deepest step it waits for.
-	rounds []int
-	doomed map[string]bool
-	ended  []chan struct{}
-	lanes  map[string]*lane
-	gate   gate
+	// readyIn holds the round in which each step's last dependant went.
+	readyIn []int64
+	doomed  map[string]bool
+	ended   []chan struct{}
+	lanes   map[string]*lane
+	gate    gate
 
 	mu          sync.Mutex
 	outcomes    []Outcome
@@ -90,17 +90,14 @@ type run struct {
 
 func newRun(ctx context.Context, e Executor, steps []plan.Step) *run {
 	r := &run{
-		Executor: e, calls: ctx, steps: steps, rounds: make([]int, len(steps)), doomed: map[string]bool{}, ended: make([]chan struct{}, len(steps)),
-		lanes: map[string]*lane{}, outcomes: make([]Outcome, len(steps)), gate: gate{turn: make(chan struct{}, 1), round: -1},
+		Executor: e, calls: ctx, steps: steps, readyIn: make([]int64, len(steps)), doomed: map[string]bool{}, ended: make([]chan struct{}, len(steps)),
+		lanes: map[string]*lane{}, outcomes: make([]Outcome, len(steps)), gate: gate{turn: make(chan struct{}, 1)},
 	}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	for i, step := range steps {
 		r.ended[i], r.doomed[step.Resource.ID] = make(chan struct{}), true
 		for _, part := range step.Parts {
 			r.doomed[part] = true
-		}
-		for _, earlier := range step.After {
-			r.rounds[i] = max(r.rounds[i], r.rounds[earlier]+1)
 		}
 		if r.lanes[step.Resource.Kind] == nil {
 			kind, _ := e.Provider.Kind(step.Resource.Kind)
@@ -120,6 +117,7 @@ func (r *run) take(i int) Outcome {
 			}
 			return Outcome{Outcome: report.Skipped, Detail: "waits for " + r.steps[earlier].Resource.ID, WaitedFor: earlier}
 		}
+		r.readyIn[i] = r.gate.rounds.Load()
 		patient = patient || r.lanes[r.steps[earlier].Resource.Kind].kind.Drains
 	}
 	return r.remove(i, patient || r.steps[i].Draining)

@@ -121,7 +121,7 @@ func (r *run) attempt(i int, lane *lane) (called bool, err error) {
 		defer func() { <-lane.slots }()
 	case <-r.ctx.Done():
 	}
-	if !r.cleared(r.rounds[i]) {
+	if !r.cleared(r.readyIn[i]) {
 		return false, errHalted
 	}
 	ctx, cancel := context.WithTimeout(r.calls, callLimit)
@@ -134,7 +134,7 @@ func (r *run) attempt(i int, lane *lane) (called bool, err error) {
 		if err := r.compare(resource, &fresh); err != nil {
 			return false, err
 		}
-		if !r.cleared(r.rounds[i]) {
+		if !r.cleared(r.readyIn[i]) {
 			return false, errHalted
 		}
 	}

@@ -36,15 +36,23 @@ func Key(scope inventory.Scope, cluster string) string {
 // Get returns the case, or nil when there is none.
 func (b *Book) Get(ctx context.Context, key string) (*Case, error) {
 	c, _, _, err := read[Case](ctx, b.store, key)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
-	case err != nil:
+	}
+	if err == nil {
+		err = c.check(key)
+	}
+	if err != nil {
 		return nil, err
-	case c.Key != key || Key(c.Scope, c.Cluster) != key:
-		return nil, fmt.Errorf("%s is %w (it is not the case that its name says): restore it from an earlier version, or remove it", key, ErrDamaged)
 	}
 	return c, nil
+}
+
+func (c *Case) check(key string) error {
+	if c.Key != key || Key(c.Scope, c.Cluster) != key {
+		return damaged(key, errors.New("it is not the case that its name says"))
+	}
+	return nil
 }
 
 // Update changes a cluster's case with compare-and-swap, so change may run more than once.
@@ -54,6 +62,9 @@ func (b *Book) Update(ctx context.Context, scope inventory.Scope, cluster string
 	return update(ctx, b.store, key, func(c *Case, exists bool) error {
 		if !exists {
 			*c = Case{Version: Version, Key: key, Scope: scope, Cluster: cluster, Footprint: inventory.Footprint{Cluster: cluster}}
+		}
+		if err := c.check(key); err != nil {
+			return err
 		}
 		return change(c)
 	})

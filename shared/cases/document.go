@@ -26,6 +26,10 @@ var ErrDamaged = errors.New("damaged")
 // ErrSkip, returned by a change, leaves the document as it is.
 var ErrSkip = errors.New("nothing to change")
 
+func damaged(key string, cause error) error {
+	return fmt.Errorf("%s is %w (%w): restore it from an earlier version, or remove it", key, ErrDamaged, cause)
+}
+
 // read loads a document. It returns store.ErrNotFound when there is none.
 func read[T any](ctx context.Context, s store.Store, key string) (doc *T, data []byte, revision string, err error) {
 	data, revision, err = s.Get(ctx, key)
@@ -45,7 +49,7 @@ func read[T any](ctx context.Context, s store.Store, key string) (doc *T, data [
 		err = input.JSON(data, doc)
 	}
 	if err != nil {
-		return doc, nil, "", fmt.Errorf("%s is %w (%w): restore it from an earlier version, or remove it", key, ErrDamaged, err)
+		return doc, nil, "", damaged(key, err)
 	}
 	return doc, data, revision, nil
 }
