@@ -72,7 +72,8 @@ func TestPackageRunsAsTheModuleDeploysIt(t *testing.T) {
 	if len(events) != 1 {
 		t.Fatalf("the rules passed %d deletions, want one", len(events))
 	}
-	f.invoke(events[0], "handled")
+	// The emulator leaves the account out of what it delivers.
+	f.invoke(strings.Replace(events[0], "{", `{"account":"`+awsrig.Account+`",`, 1), "handled")
 	f.settle()
 	a.expect(false, group, nic)
 	if got := findings(f.notices()...); got[group] != "deleted" {

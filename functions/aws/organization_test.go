@@ -36,7 +36,7 @@ func TestAuditOfFortyAccountsGivesOneReport(t *testing.T) {
 	used, left, swept := living.clusterGroup("prod"), dead.clusterGroup("prod"), ci.clusterGroup("nightly")
 
 	env := provision(t, r)
-	env["FLOTSAM_MODE"], env["FLOTSAM_AUDIT_GRACE"] = "delete", "0"
+	env["FLOTSAM_MODE"], env["FLOTSAM_GRACE"], env["FLOTSAM_NOTICE_PERIOD"] = "delete", "0", "0"
 	env["FLOTSAM_CONFIG_YAML"] = fmt.Sprintf(`scopes:
   - {cloud: aws, region: us-east-1, namesake_regions: [us-east-1], account: "123456789012"}
   - {cloud: aws, region: us-east-1, namesake_regions: [us-east-1], role: flotsam-member, organization: true}
@@ -63,6 +63,9 @@ func TestAuditOfFortyAccountsGivesOneReport(t *testing.T) {
 	clusters := map[string]string{}
 	for _, cluster := range got.Clusters {
 		clusters[cluster.Scope.Account] = fmt.Sprint(cluster.ID, " ", cluster.State)
+		if promised := !cluster.DeleteAfter.IsZero(); promised != (cluster.Scope.Account == ciID) {
+			t.Errorf("%s in %s is to be swept at %v", cluster.ID, cluster.Scope, cluster.DeleteAfter)
+		}
 	}
 	if want := map[string]string{deadID: "prod dead", ciID: "nightly dead"}; !maps.Equal(clusters, want) {
 		t.Errorf("got the clusters %v, want %v", clusters, want)
@@ -76,8 +79,10 @@ func TestAuditOfFortyAccountsGivesOneReport(t *testing.T) {
 		}
 	}
 
-	// What was announced goes, but only in the account that is listed by itself in delete mode.
-	f.invoke(`{"type":"flotsam.audit"}`, "handled")
+	// A forwarded event sweeps only in the account that is listed by itself in delete mode.
+	for id, detail := range map[string]string{ciID: deleteCluster("nightly", ci.vpc, swept), deadID: deleteCluster("prod", dead.vpc, left)} {
+		f.invoke(strings.Replace(onBus("aws.eks", detail), awsrig.Account, id, 1), "handled")
+	}
 	f.settle()
 	ci.expect(false, swept)
 	dead.expect(true, left)
