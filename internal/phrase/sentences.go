@@ -129,9 +129,9 @@ func Schedule(c *report.Cluster, now time.Time) string {
 	resources := Count(c.Totals.Found.Count, "resource")
 	switch {
 	case c.Waiting != "" && Due(c):
-		return fmt.Sprintf("Deleting waits: %s Then Flotsam will delete %s, not before %s.", Sentence(c.Waiting), resources, Time(c.DeleteAfter))
+		return fmt.Sprintf("Waiting: %s Then Flotsam will delete %s, not before %s.", Sentence(c.Waiting), resources, Time(c.DeleteAfter))
 	case c.Waiting != "":
-		return "Deleting waits: " + Sentence(c.Waiting)
+		return "Waiting: " + Sentence(c.Waiting)
 	case Due(c):
 		return fmt.Sprintf("Flotsam will delete %s %s.", resources, When(c.DeleteAfter, now))
 	}

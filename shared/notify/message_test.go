@@ -26,7 +26,7 @@ func TestNoticePromisesOnlyWhatIsScheduled(t *testing.T) {
 	says(t, worded(r), "No deletion is scheduled")
 
 	c.Waiting = "over the limit of 500"
-	says(t, worded(r), "Deleting waits: over the limit of 500.", "flotsam cases approve shop-ci")
+	says(t, worded(r), "Waiting: over the limit of 500.", "flotsam cases approve shop-ci")
 }
 
 func TestSuggestedCommandsKeepTheClusterOneWord(t *testing.T) {

@@ -113,3 +113,19 @@ func TestTree(t *testing.T) {
 		t.Errorf("got:\n%s", &out)
 	}
 }
+
+func TestNothingIsSaidTwice(t *testing.T) {
+	r := reporttest.One()
+	const orphan = "part of sg-0elsewhere"
+	r.Clusters[0].Findings = append(r.Clusters[0].Findings,
+		report.Finding{ID: "sgr-1", PartOf: "sg-0elsewhere", Verdict: report.Delete, Reason: orphan, Evidence: []string{orphan}},
+		report.Finding{ID: "snap-2", Verdict: report.Keep, Reason: "it is a Velero backup"},
+	)
+	r.Sum()
+	text := written(t, "table", r)
+	for _, once := range []string{orphan, "it is a Velero backup", "aws rds delete-db-instance"} {
+		if strings.Count(text, once) != 1 {
+			t.Errorf("%q is not said once in:\n%s", once, text)
+		}
+	}
+}
