@@ -5,12 +5,14 @@ import (
 	"os"
 
 	"github.com/flotsam/flotsam/internal/cli"
+	"github.com/flotsam/flotsam/internal/demo"
 	"github.com/flotsam/flotsam/internal/wire"
 	aws "github.com/flotsam/flotsam/shared/cloud/aws/hosting"
 	azure "github.com/flotsam/flotsam/shared/cloud/azure/hosting"
 	gcp "github.com/flotsam/flotsam/shared/cloud/gcp/hosting"
 	"github.com/flotsam/flotsam/shared/cloud/openstack"
 	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/kube"
 )
 
 func main() {
@@ -19,5 +21,14 @@ func main() {
 		inventory.GCP:       gcp.Backends(),
 		inventory.Azure:     azure.Backends(),
 		inventory.OpenStack: {Connect: openstack.Connect},
-	}.Backends()))
+	}.Backends(), parsers()))
+}
+
+func parsers() map[string]demo.Parser {
+	return map[string]demo.Parser{
+		inventory.AWS:       demo.Single(aws.ParseEvent),
+		inventory.GCP:       demo.Single(gcp.ParseEvent),
+		inventory.Azure:     azure.ParseEvent,
+		inventory.OpenStack: kube.ParseAuditEvents,
+	}
 }

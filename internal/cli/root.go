@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flotsam/flotsam/internal/demo"
 	"github.com/flotsam/flotsam/internal/version"
 	"github.com/flotsam/flotsam/internal/wire"
 	"github.com/flotsam/flotsam/shared/report"
@@ -21,6 +22,7 @@ import (
 // app is one run of the command line.
 type app struct {
 	backends       wire.Backends
+	parsers        map[string]demo.Parser
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	progress       *progress
@@ -34,8 +36,8 @@ type app struct {
 var errInterrupted = errors.New("interrupted")
 
 // Main runs the command line over the clouds given, and returns the exit status.
-func Main(backends wire.Backends) int {
-	a := &app{backends: backends, stdin: os.Stdin, stdout: os.Stdout, progress: newProgress(os.Stderr)}
+func Main(backends wire.Backends, parsers map[string]demo.Parser) int {
+	a := &app{backends: backends, parsers: parsers, stdin: os.Stdin, stdout: os.Stdout, progress: newProgress(os.Stderr)}
 	a.stderr = a.progress
 	ctx, stop := interruptible()
 	defer stop()
@@ -99,6 +101,7 @@ Exit status:
 		a.casesCommand(),
 		a.doctorCommand(),
 		a.serveCommand(),
+		a.demoCommand(),
 		a.versionCommand(),
 	)
 	return root

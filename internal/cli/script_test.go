@@ -93,7 +93,7 @@ func simulated() int {
 			scope.AllRegions, scope.Region = false, "us-east-1"
 			return []config.Scope{scope}, nil
 		},
-	})
+	}, nil)
 }
 
 func withFaults(account *sim.Cloud) *cloud.Provider {

@@ -108,7 +108,7 @@ func (j *job) absorbStop(stopped error) error {
 	if stopped == nil {
 		return nil
 	}
-	j.cluster.Waiting = "deleting was stopped: " + stopped.Error()
+	j.cluster.Waiting = stopped.Error()
 	if errors.Is(stopped, context.DeadlineExceeded) {
 		j.cluster.Waiting = "time ran out; the next run takes up the rest"
 	}
