@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/aws"
+	"github.com/flotsam/flotsam/shared/cloud/openstack"
 )
 
 // declared is what one cloud says of itself without a connection.
@@ -16,5 +17,6 @@ type declared struct {
 func clouds() []declared {
 	return []declared{
 		{"aws", "AWS", aws.Kinds(), aws.BasePermissions()},
+		{"openstack", "OpenStack", openstack.Kinds(), openstack.BasePermissions()},
 	}
 }

@@ -24,7 +24,8 @@ func (c *client) shareKind() cloud.Kind {
 		},
 		from: shares,
 		describe: func(s share) []inventory.Resource {
-			if c.foreign(s.common) {
+			// A listing may hold other projects' public shares.
+			if s.owner() != "" && c.foreign(s.common) {
 				return nil
 			}
 			r := s.resource(kindShare)
