@@ -187,6 +187,15 @@ func Aside(id, name string) string {
 	return ""
 }
 
+// Short returns what people call a resource whose ID is a long path, and otherwise the ID.
+func Short(id, name string) string {
+	const longID = 48
+	if len(id) <= longID {
+		return id
+	}
+	return cmp.Or(name, id[strings.LastIndexAny(id, "/:")+1:], id)
+}
+
 // Resource names a resource in full: what it is, its ID and its name.
 func Resource(what, id, name string) string {
 	return strings.TrimSpace(what+" "+id) + Aside(id, name)
@@ -194,5 +203,5 @@ func Resource(what, id, name string) string {
 
 // SameStep reports whether a blocked finding waits for the very step that another does.
 func SameStep(f, other *report.Finding) bool {
-	return len(f.Chain) > 0 && f.Next != "" && f.Next == other.Next && f.NextCommand == other.NextCommand
+	return f.Verdict == report.Blocked && f.Next != "" && f.Next == other.Next && f.NextCommand == other.NextCommand
 }

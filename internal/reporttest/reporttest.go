@@ -45,7 +45,7 @@ func One() *report.Report {
 		Findings: []report.Finding{
 			{ID: "eni-0a9f3c1d2e4b56789", Kind: "network-interface", PartOf: Balancer, Verdict: report.Delete, Reason: "it goes with its balancer", MonthlyUSD: new(0.0)},
 			{ID: "Z04/shop.example.com./A", Kind: "dns-record", Verdict: report.Delete, Reason: "it points at the cluster's balancer", Warning: "whoever gets that address next can take over the name"},
-			{ID: Balancer, Kind: "load-balancer", Verdict: report.Delete, Reason: owned, MonthlyUSD: new(16.43), Console: console("k8s-shop-web"),
+			{ID: Balancer, Kind: "load-balancer", Name: "k8s-shop-web-5d1c7e90ab", Verdict: report.Delete, Reason: owned, MonthlyUSD: new(16.43), Console: console("k8s-shop-web"),
 				Evidence: []string{"tag kubernetes.io/cluster/shop-ci=owned"}, Tags: map[string]string{"kubernetes.io/service-name": "shop/web"}},
 			{ID: "vol-0b6e8d2f4a1c37590", Kind: "volume", Name: "pvc-postgres-0", Class: inventory.Data, Verdict: report.Hold, Reason: "it holds data",
 				Next: "pass --include data", MonthlyUSD: new(40.0), Console: console("vol-0b6e8d2f4a1c37590"), FirstSeen: now,

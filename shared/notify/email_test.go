@@ -116,7 +116,7 @@ func TestMail(t *testing.T) {
 
 	t.Run("says the essentials as text and as HTML", func(t *testing.T) {
 		got := m.deliver(t, reporttest.One())
-		says(t, got.Text, essentials...)
+		says(t, got.Text, append(essentials, reporttest.Balancer)...)
 		says(t, html.UnescapeString(got.HTML), essentials...)
 		if got.Subject != "[Flotsam] shop-ci: 7 leftovers, $56.43+/month; 1 deleted" || len(got.Attachments) != 0 {
 			t.Errorf("the subject %q and the attachments %v", got.Subject, got.Attachments)

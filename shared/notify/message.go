@@ -56,6 +56,16 @@ type span struct {
 	Text       string
 	Bold, Code bool
 	Link       string
+	// Short, if set, stands for Text where the link can be followed.
+	Short string
+}
+
+// Label is the text to show where links work.
+func (s span) Label() string {
+	if s.Link != "" && s.Short != "" {
+		return s.Short
+	}
+	return s.Text
 }
 
 func text(s string) span { return span{Text: s} }
@@ -87,7 +97,7 @@ func (m *message) add(s shape, items ...item) {
 			var spans line
 			for _, sp := range l {
 				if sp.Text != "" {
-					sp.Text, sp.Link = phrase.Clip(sp.Text, m.room.text), phrase.Link(sp.Link)
+					sp.Text, sp.Short, sp.Link = phrase.Clip(sp.Text, m.room.text), phrase.Clip(sp.Short, m.room.text), phrase.Link(sp.Link)
 					if len(sp.Link) > m.room.text {
 						sp.Link = ""
 					}

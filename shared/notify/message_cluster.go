@@ -67,10 +67,10 @@ func (m *message) findings(group phrase.Group, limit int) []item {
 func resource(f *report.Finding) line {
 	id := span{Text: f.ID, Code: true}
 	if f.Outcome != report.Deleted {
-		id.Link = f.Console
+		id.Link, id.Short = f.Console, phrase.Short(f.ID, f.Name)
 	}
 	rest := ""
-	if name := phrase.Alias(f.ID, f.Name); name != "" {
+	if name := phrase.Alias(f.ID, f.Name); name != "" && name != id.Label() {
 		rest = " (" + phrase.Clip(name, 80) + ")"
 	}
 	switch {

@@ -107,7 +107,7 @@ func slackSpans(it item) []slack.RichTextSectionElement {
 			style = &slack.RichTextSectionTextStyle{Bold: s.Bold, Code: s.Code}
 		}
 		if s.Link != "" {
-			elements[i] = slack.NewRichTextSectionLinkElement(s.Link, s.Text, style)
+			elements[i] = slack.NewRichTextSectionLinkElement(s.Link, s.Label(), style)
 		} else {
 			elements[i] = slack.NewRichTextSectionTextElement(s.Text, style)
 		}

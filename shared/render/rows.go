@@ -54,7 +54,13 @@ func (s *screen) rows(group phrase.Group, w widths) {
 		lead := "  " + s.paint(status, padRight(phrase.Line(phrase.Status(row.Finding)), statusWidth)) +
 			" " + s.paint(price, padLeft(phrase.Price(row.MonthlyUSD), w.price)) +
 			"  " + padRight(kindCell(row), w.kind) + "  "
-		s.line(lead, indent, strong.whole(row.ID), quiet.whole(alias(row.ID, row.Name)))
+		if short := phrase.Short(row.ID, row.Name); short != row.ID && s.width > 0 && lipgloss.Width(lead+row.ID) > s.width {
+			// The name keeps the column readable, and the whole ID gets a line of its own.
+			s.line(lead, indent, strong.whole(short))
+			s.say(indent, quiet.whole(row.ID))
+		} else {
+			s.line(lead, indent, strong.whole(row.ID), quiet.whole(alias(row.ID, row.Name)))
+		}
 		if row.Reason != shared && !drawn(row) {
 			s.say(indent, plain.words(row.Reason))
 		}

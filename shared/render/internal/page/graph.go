@@ -69,18 +69,24 @@ func byRootBlocker(c *report.Cluster) []graph {
 	index := map[string]int{}
 	for i := range c.Findings {
 		f := &c.Findings[i]
-		if len(f.Chain) == 0 || phrase.BucketOf(f) != phrase.Blocked {
+		if phrase.BucketOf(f) != phrase.Blocked || len(f.Chain) == 0 && f.PartOf != "" {
 			continue
 		}
-		root := f.Chain[len(f.Chain)-1]
-		if _, known := index[root.ID]; !known {
-			index[root.ID] = len(all)
+		chain := f.Chain
+		if len(chain) == 0 {
+			// What blocks it is no resource: a lock, or the cloud's refusal.
+			chain = []report.Link{{Why: f.Reason}}
+		}
+		root := chain[len(chain)-1]
+		key := cmp.Or(root.ID, root.Why)
+		if _, known := index[key]; !known {
+			index[key] = len(all)
 			all = append(all, graph{Cluster: c.ID, Root: &node{ID: root.ID, What: root.What, Name: root.Name, Why: root.Why}, Next: f.Next, NextCommand: f.NextCommand})
 		}
-		g := &all[index[root.ID]]
+		g := &all[index[key]]
 		g.Holds++
 		at := g.Root
-		for _, link := range slices.Backward(f.Chain[:len(f.Chain)-1]) {
+		for _, link := range slices.Backward(chain[:len(chain)-1]) {
 			at = at.child(link.ID, link.What, link.Name)
 		}
 		at.child(f.ID, f.Kind, f.Name)

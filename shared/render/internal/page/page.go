@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/flotsam/flotsam/internal/phrase"
 	"github.com/flotsam/flotsam/shared/report"
@@ -33,12 +34,14 @@ func fold[T any](list []T, shown int) folding[T] {
 
 type view struct {
 	*report.Report
-	Policy   string
-	Style    template.CSS
-	Script   template.JS
-	Charts   []chart
-	Graphs   folding[graph]
-	Cards    folding[*report.Cluster]
+	Policy string
+	Style  template.CSS
+	Script template.JS
+	Charts []chart
+	Graphs folding[graph]
+	Cards  folding[*report.Cluster]
+	// Only is the cluster of a report that has no other. Its card then stands beside the charts.
+	Only     *report.Cluster
 	NotDead  []*report.Cluster
 	Findings []row
 }
@@ -46,6 +49,7 @@ type view struct {
 // row is a finding as the page's script reads it. The script draws only the rows in view.
 type row struct {
 	report.Finding
+	Title   string        `json:"title"`
 	Cluster string        `json:"cluster"`
 	Scope   string        `json:"scope"`
 	Bucket  phrase.Bucket `json:"bucket"`
@@ -57,7 +61,7 @@ func Write(w io.Writer, r *report.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"line": phrase.Line, "number": phrase.Number, "count": phrase.Count, "money": phrase.Money, "cost": phrase.Cost,
 		"time": phrase.Time, "headline": phrase.Headline, "scopes": phrase.Scopes, "prices": phrase.Prices, "gaps": phrase.Gaps,
-		"buckets": phrase.Buckets, "state": phrase.State, "deletion": phrase.Deletion, "alias": phrase.Alias,
+		"buckets": phrase.Buckets, "state": phrase.State, "deletion": phrase.Deletion, "alias": phrase.Alias, "short": phrase.Short,
 		"schedule":  func(c *report.Cluster) string { return phrase.Schedule(c, r.Generated) },
 		"simulated": func() string { return phrase.Simulated },
 	}).Parse(layout)
@@ -78,7 +82,11 @@ func Write(w io.Writer, r *report.Report) error {
 			v.NotDead = append(v.NotDead, c)
 		}
 	}
-	v.Cards = fold(clusters, 6)
+	if len(clusters) == 1 && len(v.Charts) > 0 {
+		v.Only = clusters[0]
+	} else {
+		v.Cards = fold(clusters, 6)
+	}
 	return page.Execute(w, v)
 }
 
@@ -92,7 +100,14 @@ func rows(r *report.Report) []row {
 	add := func(groups []phrase.Group, cluster, scope string) {
 		for _, group := range groups {
 			for _, f := range group.Rows {
-				all = append(all, row{visible(*f.Finding), phrase.Line(cluster), phrase.Line(scope), group.Bucket, phrase.Status(f.Finding)})
+				finding := *f.Finding
+				if f.Parent != nil {
+					finding.Reason = strings.ReplaceAll(f.Reason, f.PartOf, phrase.Short(f.PartOf, f.Parent.Name))
+				}
+				all = append(all, row{
+					Finding: visible(finding), Title: phrase.Line(phrase.Short(f.ID, f.Name)), Cluster: phrase.Line(cluster),
+					Scope: phrase.Line(scope), Bucket: group.Bucket, Status: phrase.Status(f.Finding),
+				})
 			}
 		}
 	}

@@ -19,7 +19,7 @@ function element(tag, className, ...children) {
 
 function searchable(f) {
   f.text ??= [
-    f.id, f.name, f.kind, f.cluster, f.scope, f.status, f.location, f.reason, f.warning, f.partOf, ...(f.evidence ?? []),
+    f.id, f.title, f.name, f.kind, f.cluster, f.scope, f.status, f.location, f.reason, f.warning, f.partOf, ...(f.evidence ?? []),
     ...Object.entries(f.tags ?? {}).map((tag) => tag.join("=")), ...(f.chain ?? []).flatMap((link) => [link.id, link.name]),
   ].join(" ").toLowerCase();
   return f.text;
@@ -54,16 +54,18 @@ function detail(f) {
   fact("Delete by hand", f.command && element("pre", "", f.command));
   fact("Console", f.console && Object.assign(element("a", "", "Open at " + new URL(f.console).host),
     { href: f.console, target: "_blank", rel: "noopener noreferrer" }));
-  return element("tr", "detail", Object.assign(element("td", "", facts), { colSpan: 5 }));
+  return element("tr", "detail", Object.assign(element("td", "", facts), { colSpan: document.querySelector(".table.of-one") ? 4 : 5 }));
 }
 
 function row(f) {
-  const toggle = element("button", "", f.id);
+  const toggle = element("button", "", f.title);
   toggle.setAttribute("aria-expanded", "false");
   const tone = f.outcome === "failed" || f.outcome === "refused" ? "failed" : f.bucket;
   const tr = element("tr", "finding",
     element("td", "", element("span", "pill " + tone, f.status)),
-    element("td", "", toggle, f.name && element("p", "", f.name), element("p", "muted", f.reason),
+    element("td", "", toggle,
+      f.title === f.id ? f.name && element("p", "", f.name) : element("p", "id muted", f.id),
+      element("p", "muted", f.reason),
       f.warning && element("p", "warning", "Warning: " + f.warning)),
     element("td", "", f.kind),
     element("td", f.cluster ? "" : "muted", f.cluster || "unattributed"),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flotsam/flotsam/internal/phrase"
 	"github.com/flotsam/flotsam/internal/reporttest"
+	"github.com/flotsam/flotsam/shared/report"
 )
 
 // lowContrast lists the text that misses WCAG's ratio of 4.5 against its background.
@@ -30,7 +31,7 @@ func TestPageInChromium(t *testing.T) {
 	b := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, *browser){
 		"totals and charts": totalsAndCharts, "filter and sort": filterAndSort, "evidence and chains": evidenceAndChains,
-		"views": views, "5000 findings": manyFindings, "markup": markup, "clean": clean, "overdue": overdue,
+		"views": views, "5000 findings": manyFindings, "markup": markup, "clean": clean, "overdue": overdue, "lock": lock,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, b) })
 	}
@@ -137,10 +138,22 @@ func markup(t *testing.T, b *browser) {
 	r.Clusters[0].Findings[0].Console = "javascript:document.title='ran'"
 	b.open(t, r, 360, "light")
 	b.eval(t, `all(".finding button").forEach((button) => button.click())`)
-	b.expect(t, `all(".finding button")[0].textContent`, phrase.Line(text))
+	b.expect(t, `all(".finding .id")[0].textContent`, phrase.Line(text))
 	b.expect(t, `all(".not-dead p")[0].textContent`, phrase.Line(text))
 	b.expect(t, `[all("img, a").length, all("script").length, document.title.startsWith("Flotsam")]`, "0,2,true")
 	b.expect(t, `/[\x1b\u009b\u202e]/.test(document.body.innerText)`, "false")
+	b.expect(t, `document.documentElement.scrollWidth <= innerWidth`, "true")
+}
+
+func lock(t *testing.T, b *browser) {
+	r := reporttest.One()
+	for _, i := range []int{2, 3} {
+		f := &r.Clusters[0].Findings[i]
+		f.Verdict, f.Reason = report.Blocked, "protected by a lock"
+	}
+	r.Sum()
+	b.open(t, r, 360, "light")
+	b.expect(t, `texts("#blockers figure:nth-of-type(2) .node")`, "protected by a lock | load-balancer k8s-shop-web-5d1c7e90ab | volume vol-0b6e8d2f4a1c37590 pvc-postgres-0")
 	b.expect(t, `document.documentElement.scrollWidth <= innerWidth`, "true")
 }
 
