@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	armpolicy "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm/policy"
@@ -33,6 +34,8 @@ type client struct {
 	caller   caller
 	// subscription is the folded ID: /subscriptions/GUID.
 	subscription string
+	// turns has a lock for each network and balancer that is being edited.
+	turns sync.Map
 }
 
 func newClient(ctx context.Context, address string) (*client, error) {
@@ -129,6 +132,13 @@ func (c *client) write(ctx context.Context, call call) error {
 		return fmt.Errorf("%w: the operation's result could not be read: %s", cloud.Transient, access.Brief(err).Error())
 	}
 	return access.Brief(err)
+}
+
+// takeTurn waits until nothing else of ours is changing the host, since Azure runs one change to it at a time.
+func (c *client) takeTurn(host string) (done func()) {
+	turn, _ := c.turns.LoadOrStore(host, new(sync.Mutex))
+	turn.(*sync.Mutex).Lock()
+	return turn.(*sync.Mutex).Unlock
 }
 
 // remove deletes a resource and confirms by a read that it is gone.

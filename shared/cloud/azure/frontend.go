@@ -102,6 +102,7 @@ func (c *client) rereadFrontend(ctx context.Context, old inventory.Resource) (in
 // removeFrontend writes the balancer back without the frontend. If the balancer has changed
 // meanwhile, Azure answers 412, which is Transient: the next attempt starts from a fresh read.
 func (c *client) removeFrontend(ctx context.Context, r inventory.Resource) error {
+	defer c.takeTurn(r.Within)()
 	entry, raw, err := c.readFrontend(ctx, r.ID)
 	switch {
 	case err != nil:

@@ -103,7 +103,14 @@ func subnetSpec() spec[subnetProperties] {
 	}
 }
 
-func (c *client) subnets() kind { return declare(c, subnetSpec()) }
+func (c *client) subnets() kind {
+	s := subnetSpec()
+	s.Delete = func(ctx context.Context, r inventory.Resource) error {
+		defer c.takeTurn(r.Network)()
+		return c.remove(ctx, r.ID, s.version, "")
+	}
+	return declare(c, s)
+}
 
 var (
 	defaultSubnetName = regexp.MustCompile(`^(aks-subnet|aks-appgateway|aks-virtualkubelet|node-subnet|control-plane-subnet)$`)
