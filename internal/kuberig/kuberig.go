@@ -110,7 +110,7 @@ spec:
 }
 
 // Do sends a request as Admin that must succeed, and returns the answer. The body is YAML, or for
-// PATCH a JSON merge patch.
+// PATCH a JSON patch or merge patch.
 func (s *Server) Do(t testing.TB, method, path, body string) string {
 	t.Helper()
 	status, answer := s.Try(t, Admin, method, path, body)
@@ -127,7 +127,9 @@ func (s *Server) Try(t testing.TB, user, method, path, body string) (int, string
 	must(t, err)
 	request.Header.Set("Authorization", "Bearer "+user+"-token")
 	request.Header.Set("Content-Type", "application/yaml")
-	if method == "PATCH" {
+	if method == "PATCH" && strings.HasPrefix(body, "[") {
+		request.Header.Set("Content-Type", "application/json-patch+json")
+	} else if method == "PATCH" {
 		request.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 	response, err := s.client.Do(request)
