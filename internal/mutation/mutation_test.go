@@ -1,0 +1,79 @@
+// Package mutation shows that the safety tests can fail: it breaks each rule of the design in turn.
+package mutation
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/flotsam/flotsam/internal/rig"
+)
+
+// A mutant replaces one piece of a source file under shared/. The tests named must notice.
+var mutants = []struct{ rule, file, old, broken, tests string }{
+	{"1 report mode deletes", "engine/audit_scope.go", "deleting: scope.Mode == config.Delete", "deleting: scope.Mode != \"\" || config.Delete == \"\"", "TestProperty"},
+	{"2 a failed listing is an empty one", "collect/collect.go", "c.fail(kind.Name, err, inventory.HidesUsers)", "", "TestPropertyNoFault|TestRule2"},
+	{"2 liveness is read only once", "apply/gate.go", "g.rounds.Load() == readyIn || time.Since(g.answered) > freshFor", "g.rounds.Load() == 0", "TestProperty"},
+	{"3 a machine is no sign of life", "liveness/liveness.go", "if s.strandedNode(machine, word) {", "if true {", "TestProperty"},
+	{"3 a shoot cannot hibernate", "liveness/liveness.go", "signs.standing != nil && !word.Witnessed", "false", "TestProperty"},
+	{"3 a flag overrides the managed service", "liveness/liveness.go", "len(signs.Records) > 0 {", "len(signs.Records) > 0 && !word.AssumeDead {", "TestRule3"},
+	{"4 an audit needs no owner", "plan/verdict.go", "case !d.plan.Life.Settled:", "case false:", "TestProperty"},
+	{"5 a prefix is an identity", "attribution/markers.go", "claim.Cluster = r.clusterOf(claim.Life, claim.Cluster)", "claim.Cluster = claim.Cluster[:min(3, len(claim.Cluster))]", "TestProperty"},
+	{"5 other regions do not matter", "plan/verdict.go", "if !d.nodes[node].Global {", "if true {", "TestProperty"},
+	{"5 a successor's resources go", "plan/verdict.go", "!d.DeletedAt.IsZero() && created.After(d.DeletedAt)", "false", "TestWhatIsCreatedAfter"},
+	{"6 shared does not win", "plan/verdict.go", "if bond.Strength == attribution.Shared {", "if false {", "TestProperty"},
+	{"6 a user's network goes", "plan/verdict.go", "d.nodes[node].Role != inventory.Network ||", "true ||", "TestProperty"},
+	{"7 one good reference is enough", "attribution/references.go", "to.unproven > 0 || ", "", "TestRule7"},
+	{"7 a token needs no signature", "attribution/references.go", "if node.Signature == \"\" {\n\t\treturn", "if false {\n\t\treturn", "TestRule7"},
+	{"8 what stays needs nothing", "plan/needs.go", "block(d.byNode[held])", "_ = held", "TestProperty"},
+	{"9 data goes unasked", "plan/verdict.go", "class == \"\" || slices.Contains(d.policy.Include, class)", "true", "TestProperty"},
+	{"9 backups go", "plan/verdict.go", "marker := backupMarker(r); marker != \"\"", "marker := \"\"; false", "TestProperty"},
+	{"10 the keep tag does not win", "plan/verdict.go", "marker := d.policy.keepMarker(r); marker != \"\"", "marker := \"\"; false", "TestProperty"},
+	{"10 locks are tried", "plan/verdict.go", "if lock == nil {\n\t\treturn", "if true {\n\t\treturn", "TestProperty"},
+	{"11 not found is a failure", "apply/remove.go", "if fault == cloud.Gone {", "if err == nil {", "TestRule11"},
+	{"12 the unannounced goes", "plan/verdict.go", "d.Only == nil || d.Only(d.nodes[node].Resource)", "true", "TestRule12"},
+	{"12 the pause does nothing", "engine/job.go", "if pause != nil {", "if false {", "TestPeopleCanStop"},
+	{"13 retries have no end", "apply/remove.go", "isChange || left <= 0", "isChange || fault == cloud.Unknown", "TestEveryRunEnds"},
+	{"13 evidence is not stored", "engine/record.go", "leftover.Evidence, leftover.Life = memory.Evidence, memory.Life", "", "TestARunKilled"},
+}
+
+var failedTest = regexp.MustCompile(`--- FAIL: (\S+)`)
+
+func TestEachBrokenRuleIsCaught(t *testing.T) {
+	rig.Heavy(t)
+	root := rig.Root(t)
+	for _, m := range mutants {
+		t.Run(m.rule, func(t *testing.T) {
+			path, dir := filepath.Join(root, "shared", m.file), t.TempDir()
+			source, err := os.ReadFile(path)
+			if err != nil || strings.Count(string(source), m.old) != 1 {
+				t.Fatalf("%s should hold %q once (%v)", m.file, m.old, err)
+			}
+			mutated, overlay := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json")
+			write(t, mutated, []byte(strings.Replace(string(source), m.old, m.broken, 1)))
+			replace, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: mutated}})
+			write(t, overlay, replace)
+
+			run := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-run", m.tests, "./shared/engine",
+				"-rapid.seed=1", "-rapid.checks=300", "-rapid.nofailfile", "-rapid.shrinktime=1ms")
+			run.Dir = root
+			out, _ := run.CombinedOutput()
+			caught := failedTest.FindSubmatch(out)
+			if caught == nil {
+				t.Fatalf("no test failed:\n%s", out)
+			}
+			t.Logf("caught by %s", caught[1])
+		})
+	}
+}
+
+func write(t *testing.T, path string, data []byte) {
+	t.Helper()
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
