@@ -78,7 +78,10 @@ func (s *Server) morePermissions(id, collection string) []string {
 }
 
 func (s *Server) aggregated(r request, project, collection string) (object, *Fault) {
-	ids := slices.Concat(s.under(project+"/global/"+collection+"/*"), s.under(project+"/*/*/"+collection+"/*"))
+	var ids []string
+	for _, place := range []string{"/global/", "/regions/*/", "/zones/*/"} {
+		ids = append(ids, s.under(project+place+collection+"/*")...)
+	}
 	ids, answer := page(r, ids)
 	items := object{"regions/asia-east1": object{"warning": object{"code": "NO_RESULTS_ON_PAGE", "message": "There are no results for this scope on this page."}}}
 	for _, id := range ids {

@@ -1,6 +1,6 @@
 // Package gcpfake is a stateful stand-in for the Google Cloud APIs that Flotsam calls, since no
 // emulator of Compute Engine exists. It pages, masks fields, runs operations, refuses to delete
-// what is in use and fails on request. Its own test checks it against Google's discovery documents.
+// what is in use and fails on request. CheckAgainstDiscovery compares it with Google's own schemas.
 package gcpfake
 
 import (

@@ -104,6 +104,10 @@ func (a api[T]) list(ctx context.Context, kind, project string) ([]inventory.Res
 			break
 		}
 	}
+	if _, nameless := found[""]; nameless {
+		delete(found, "")
+		err = errors.New("the list has a resource with no selfLink")
+	}
 	return slices.SortedFunc(maps.Values(found), func(a, b inventory.Resource) int { return strings.Compare(a.ID, b.ID) }), err
 }
 
