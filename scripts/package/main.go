@@ -18,6 +18,7 @@ func packers() map[string]func(builder) ([]file, error) {
 	return map[string]func(builder) ([]file, error){
 		"aws":   packAWS,
 		"azure": packAzure,
+		"gcp":   packGCP,
 	}
 }
 

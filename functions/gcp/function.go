@@ -1,0 +1,64 @@
+// Package function is Flotsam's Cloud Run function. The Terraform module in infra/gcp deploys it.
+package function
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/GoogleCloudPlatform/functions-framework-go/functions"
+
+	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/hosting"
+	"github.com/flotsam/flotsam/shared/engine"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// Google's builder writes the main function, which finds this one only if it is registered by then.
+func init() {
+	functions.HTTP("Flotsam", handler{log: newLog(os.Stderr), newEngine: newEngine}.ServeHTTP)
+}
+
+// newEngine is called for each event, so a changed configuration or a rotated secret holds at once.
+func newEngine(ctx context.Context) (*engine.Engine, error) {
+	var missing []error
+	required := func(name string) string {
+		if os.Getenv(name) == "" {
+			missing = append(missing, fmt.Errorf("%s is not set", name))
+		}
+		return os.Getenv(name)
+	}
+	home := inventory.Scope{Cloud: inventory.GCP, Account: required("FLOTSAM_PROJECT")}
+	tasks := hosting.Tasks{Queue: required("FLOTSAM_QUEUE"), URL: required("FLOTSAM_FUNCTION_URL"), Account: required("FLOTSAM_INVOKER")}
+	if err := errors.Join(missing...); err != nil {
+		return nil, err
+	}
+	e, err := wire.Function(ctx, home, hosting.Backends())
+	if err != nil {
+		return nil, err
+	}
+	timer, err := hosting.NewTimer(ctx, tasks)
+	if err != nil {
+		return nil, err
+	}
+	e.Timer, e.Queue = timer, timer
+	return e, nil
+}
+
+// newLog writes the level where Cloud Logging looks for it.
+func newLog(w io.Writer) *slog.Logger {
+	return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		level, ok := a.Value.Any().(slog.Level)
+		switch {
+		case !ok:
+			return a
+		case level == slog.LevelWarn:
+			return slog.String("severity", "WARNING")
+		default:
+			return slog.String("severity", level.String())
+		}
+	}}))
+}

@@ -1,0 +1,106 @@
+package function
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/flotsam/flotsam/internal/input"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/hosting"
+	"github.com/flotsam/flotsam/shared/engine"
+	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/trigger"
+)
+
+// timeLimit is a little short of the 30 minutes for which Cloud Tasks and Cloud Scheduler wait.
+const timeLimit = 29 * time.Minute
+
+// handler serves Pub/Sub, Eventarc, Cloud Tasks and Cloud Scheduler alike: the body says which it is.
+// Cloud Run lets in only callers that have the role of invoker.
+type handler struct {
+	log       *slog.Logger
+	newEngine func(context.Context) (*engine.Engine, error)
+}
+
+type reply struct {
+	// Status is handled, ignored, malformed or failed.
+	Status string `json:"status"`
+	Cause  string `json:"cause,omitempty"`
+}
+
+// ServeHTTP answers 200 unless another try could succeed, since the callers repeat anything else.
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "events are sent by POST", http.StatusMethodNotAllowed)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	answer := reply{Status: "handled"}
+	switch err := h.handle(r); {
+	case err == nil:
+	case errors.Is(err, trigger.ErrIgnored):
+		h.log.Info("event ignored", "cause", err)
+		answer = reply{"ignored", err.Error()}
+	case errors.Is(err, trigger.ErrMalformed):
+		h.log.Error("malformed event", "cause", err)
+		answer = reply{"malformed", err.Error()}
+	default:
+		h.log.Error("event failed and will be tried again", "cause", err)
+		answer = reply{"failed", err.Error()}
+		w.WriteHeader(http.StatusInternalServerError)
+	}
+	_ = json.NewEncoder(w).Encode(answer)
+}
+
+func (h handler) handle(r *http.Request) error {
+	body, err := input.Text(r.Body, trigger.MaxEventBytes)
+	if len(body) > trigger.MaxEventBytes {
+		return fmt.Errorf("%w: %w", trigger.ErrMalformed, err)
+	}
+	if err != nil {
+		return err
+	}
+	scope, do, err := read(body)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), timeLimit)
+	defer cancel()
+	e, err := h.newEngine(ctx)
+	if err != nil {
+		return err
+	}
+	e.Log = h.log
+	if _, covered := e.Config.For(scope); !covered && scope.Account != "" {
+		return fmt.Errorf("%w: the configuration does not cover %s", trigger.ErrIgnored, scope)
+	}
+	return do(ctx, e)
+}
+
+// work is what one event asks of the engine.
+type work func(context.Context, *engine.Engine) error
+
+// read also gives the scope of a deletion.
+func read(body []byte) (inventory.Scope, work, error) {
+	payload, err := hosting.Unwrap(body)
+	if err != nil {
+		return inventory.Scope{}, nil, err
+	}
+	message, err := trigger.ParseMessage(payload)
+	if errors.Is(err, trigger.ErrIgnored) {
+		deletion, err := hosting.ParseEvent(payload)
+		return deletion.Scope, func(ctx context.Context, e *engine.Engine) error { return e.Open(ctx, deletion) }, err
+	}
+	var scope inventory.Scope
+	if message.Type == trigger.ClusterDeleted {
+		message.Scope, err = hosting.AnnouncedScope(payload, os.Getenv("FLOTSAM_PROJECT"))
+		scope = message.Scope
+	}
+	return scope, func(ctx context.Context, e *engine.Engine) error { return e.Handle(ctx, message) }, err
+}

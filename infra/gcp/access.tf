@@ -1,0 +1,60 @@
+# What the function may do in the covered projects. permissions.json is generated from the kinds.
+locals {
+  permissions = jsondecode(file("${path.module}/permissions.json"))
+  role_prefix = replace(var.name, "-", "_")
+
+  delete = sort(distinct(flatten([for class in concat(["base"], local.classes) : lookup(local.permissions.delete, class, [])])))
+  # In a host project, clusters leave only firewall rules and routes.
+  delete_in_host = [for p in local.delete : p if can(regex("^compute\\.(firewalls\\.|routes\\.|globalOperations\\.|networks\\.updatePolicy)", p))]
+
+  readable = setunion(keys(local.modes), var.host_projects)
+  deletable = merge(
+    { for id in var.host_projects : id => local.delete_in_host if local.deletes },
+    { for id, mode in local.modes : id => local.delete if mode == "delete" },
+  )
+}
+
+resource "google_project_iam_custom_role" "read" {
+  for_each    = local.readable
+  project     = each.key
+  role_id     = "${local.role_prefix}_read"
+  title       = "${var.name}: find leftovers"
+  permissions = local.permissions.read
+}
+
+resource "google_project_iam_member" "read" {
+  for_each = local.readable
+  project  = each.key
+  role     = google_project_iam_custom_role.read[each.key].name
+  member   = local.function
+}
+
+resource "google_project_iam_custom_role" "delete" {
+  for_each    = local.deletable
+  project     = each.key
+  role_id     = "${local.role_prefix}_delete"
+  title       = "${var.name}: delete leftovers"
+  permissions = each.value
+}
+
+resource "google_project_iam_member" "delete" {
+  for_each = local.deletable
+  project  = each.key
+  role     = google_project_iam_custom_role.delete[each.key].name
+  member   = local.function
+}
+
+resource "google_organization_iam_custom_role" "read" {
+  count       = var.folder == null ? 0 : 1
+  org_id      = var.folder.organization
+  role_id     = "${local.role_prefix}_read_${var.folder.id}"
+  title       = "${var.name}: find leftovers in a folder"
+  permissions = concat(local.permissions.read, ["resourcemanager.folders.list", "resourcemanager.projects.list"])
+}
+
+resource "google_folder_iam_member" "read" {
+  count  = var.folder == null ? 0 : 1
+  folder = "folders/${var.folder.id}"
+  role   = google_organization_iam_custom_role.read[0].name
+  member = local.function
+}

@@ -1,0 +1,91 @@
+data "google_project" "this" {
+  project_id = var.project
+}
+
+locals {
+  labels  = merge(var.labels, { flotsam-keep = "true" })
+  classes = contains(var.include, "all") ? tolist(["address", "data"]) : sort(var.include)
+  modes   = merge(var.projects, { (var.project) = var.mode })
+  deletes = contains(values(local.modes), "delete")
+
+  # Written out because the function's own variables hold it.
+  url = "https://${var.name}-${data.google_project.this.number}.${var.region}.run.app"
+
+  everywhere = merge({ cloud = "gcp" }, length(var.host_projects) > 0 ? { host_projects = var.host_projects } : {})
+  scopes = concat(
+    [for id, mode in local.modes : jsonencode(merge(local.everywhere, { project = id, mode = mode }))],
+    var.folder == null ? [] : [jsonencode(merge(local.everywhere, { folder = var.folder.id }))],
+  )
+  password_secret = try(var.email.password_secret, null)
+
+  environment = {
+    FLOTSAM_CONFIG_YAML   = "${var.config_yaml}\nscopes: [${join(", ", local.scopes)}]\n"
+    FLOTSAM_STATE         = "gs://${google_storage_bucket.state.name}/state"
+    FLOTSAM_MODE          = local.deletes ? "delete" : "report"
+    FLOTSAM_INCLUDE       = coalesce(join(",", local.classes), "none")
+    FLOTSAM_GRACE         = var.grace
+    FLOTSAM_NOTICE_PERIOD = var.notice_period
+    FLOTSAM_TOPIC         = "projects/${var.project}/topics/${google_pubsub_topic.findings.name}"
+    FLOTSAM_SLACK_WEBHOOK = var.slack_webhook_secret == null ? null : "gcp-secret:${var.slack_webhook_secret}/versions/latest"
+    FLOTSAM_EMAIL_FROM    = try(var.email.from, null)
+    FLOTSAM_EMAIL_TO      = try(join(",", var.email.to), null)
+    FLOTSAM_SMTP          = try(var.email.smtp, null)
+    FLOTSAM_SMTP_USERNAME = try(var.email.username, null)
+    FLOTSAM_SMTP_PASSWORD = local.password_secret == null ? null : "gcp-secret:${local.password_secret}/versions/latest"
+    FLOTSAM_PROJECT       = var.project
+    FLOTSAM_QUEUE         = "projects/${var.project}/locations/${var.region}/queues/${google_cloud_tasks_queue.timers.name}"
+    FLOTSAM_FUNCTION_URL  = local.url
+    FLOTSAM_INVOKER       = google_service_account.invoker.email
+  }
+}
+
+resource "google_project_service" "this" {
+  for_each = toset([
+    "artifactregistry", "cloudbuild", "cloudfunctions", "cloudresourcemanager", "cloudscheduler", "cloudtasks",
+    "iam", "logging", "monitoring", "pubsub", "run", "secretmanager", "storage",
+  ])
+  project            = var.project
+  service            = "${each.key}.googleapis.com"
+  disable_on_destroy = false
+}
+
+resource "google_cloudfunctions2_function" "this" {
+  project     = var.project
+  location    = var.region
+  name        = var.name
+  description = "Finds what deleted Kubernetes clusters left behind"
+  labels      = local.labels
+
+  build_config {
+    runtime         = "go126"
+    entry_point     = "Flotsam"
+    service_account = google_service_account.builder.name
+    source {
+      storage_source {
+        bucket = google_storage_bucket.source.name
+        object = google_storage_bucket_object.source.name
+      }
+    }
+  }
+
+  service_config {
+    available_memory                 = "${var.memory_mb}Mi"
+    available_cpu                    = "1"
+    timeout_seconds                  = 1800
+    max_instance_request_concurrency = 1
+    # Events find room even when every queued task is running.
+    max_instance_count    = var.concurrent_scopes + 10
+    ingress_settings      = "ALLOW_INTERNAL_ONLY"
+    service_account_email = google_service_account.function.email
+    environment_variables = { for name, value in local.environment : name => value if value != null }
+  }
+
+  depends_on = [google_project_iam_member.builder]
+}
+
+resource "google_pubsub_topic" "findings" {
+  project    = var.project
+  name       = "${var.name}-findings"
+  labels     = local.labels
+  depends_on = [google_project_service.this]
+}
