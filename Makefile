@@ -20,9 +20,10 @@ demo: build
 
 # Each suite installs and starts what it needs, through scripts/rigs. The race detector covers
 # the packages that import no SDK, which hold the concurrent code and compile quickly.
+# It leaves out the slow suites, whose work happens in other processes.
 test:
 	$(TEST) $(PACKAGES)
-	packages=$$(scripts/core-packages.sh) && $(TEST) -race $$packages
+	packages=$$(scripts/core-packages.sh) && CI= FLOTSAM_TEST_ALL= $(TEST) -race $$packages
 
 # The same with the slow suites: kube-apiserver, OpenStack, OpenTofu and the packages.
 test-all:

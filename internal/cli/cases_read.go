@@ -136,20 +136,21 @@ func writeCase(s *sheet, c *cases.Case) {
 	}
 	if len(c.Deletions) > 0 {
 		s.row()
-		s.row("DELETED", "KIND", "ID", "BY")
+		s.row("DELETED", "BY", "KIND", "ID")
 	}
 	for _, deletion := range c.Deletions {
-		s.row(cmp.Or(moment(deletion.Confirmed), "not confirmed"), deletion.Kind, deletion.ID, deletion.By)
+		s.row(cmp.Or(moment(deletion.Confirmed), "not confirmed"), deletion.By, deletion.Kind, deletion.ID)
 	}
 }
 
 func writeFindings(s *sheet, findings []report.Finding) {
 	if len(findings) > 0 {
 		s.row()
-		s.row("VERDICT", "KIND", "ID", "REASON")
+		s.row("VERDICT", "KIND", "ID AND REASON")
 	}
 	for _, f := range findings {
-		s.row(string(f.Verdict), f.Kind, f.ID, f.Reason)
+		s.row(string(f.Verdict), f.Kind, f.ID)
+		s.row("", "", "  "+f.Reason)
 	}
 }
 

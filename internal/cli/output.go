@@ -92,7 +92,7 @@ func (a *app) working(format string, args ...any) {
 }
 
 func (a *app) showStep(step apply.Event) {
-	a.working("%d of %d: %s %s %s", step.Done, step.Total, step.Outcome.Outcome, step.Resource.Kind, step.Resource.ID)
+	a.working("Step %d of %d: %s %s %s", step.Done, step.Total, step.Outcome.Outcome, step.Resource.Kind, step.Resource.ID)
 }
 
 // sheet lines up rows of text, which it makes safe for a terminal.

@@ -67,7 +67,7 @@ func (a *app) root() *cobra.Command {
 		Use:   "flotsam",
 		Short: "Find and delete what deleted Kubernetes clusters left behind",
 		Long: `Flotsam finds what deleted Kubernetes clusters left behind in AWS, Google Cloud, Azure and
-OpenStack. It changes nothing unless you run "sweep" or "audit --delete".
+OpenStack. It deletes only in "sweep", "audit --delete", and "serve" in delete mode.
 
 Exit status:
   0  no leftover remains

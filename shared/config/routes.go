@@ -15,7 +15,7 @@ import (
 
 var (
 	secretForm = regexp.MustCompile(`^(env:[A-Za-z_]\w*` +
-		`|aws-secret:[\w/+=.@:-]+` +
+		`|aws-secret:arn:[\w-]+:secretsmanager:[\w/+=.@:-]+` +
 		`|gcp-secret:projects/[\w.:-]+/(locations/[\w-]+/)?secrets/[\w-]+(/versions/[\w-]+)?` +
 		`|azure-secret:https?://[\w.:\[\]-]+/secrets/[\w-]+(/\w*)?)$`)
 	topicForm = regexp.MustCompile(`^(arn:[\w-]+:sns:[\w-]+:\d{12}:[\w.-]+|projects/[\w.:-]+/topics/[^/\s]+)$`)
@@ -24,7 +24,7 @@ var (
 
 // parseSecret never quotes its input: what is not a reference is probably the secret itself.
 func parseSecret(text string) (Secret, error) {
-	if !secretForm.MatchString(text) || strings.HasPrefix(text, "aws-secret:http") {
+	if !secretForm.MatchString(text) {
 		return "", errors.New("expected a reference to a secret, never the secret itself: env:NAME, aws-secret:ARN, " +
 			"gcp-secret:projects/P/secrets/S/versions/V or azure-secret:https://VAULT/secrets/NAME")
 	}
