@@ -70,6 +70,23 @@ func TestReportModeAnnouncesNothing(t *testing.T) {
 	})
 }
 
+func TestAnAnnouncementSurvivesARunInReportMode(t *testing.T) {
+	bubble(t, stack("dev"), func(t *testing.T, w *world) {
+		w.inbox.down = true
+		if _, err := w.Audit(t.Context(), engine.AuditRequest{Scopes: w.Config.Scopes}); err == nil {
+			t.Error("an undelivered notice was no error")
+		}
+		w.inbox.down = false
+		for _, mode := range []config.Mode{config.Report, config.Delete, config.Delete} {
+			w.wantDeleted()
+			time.Sleep(day)
+			w.Config.Scopes[0].Mode = mode
+			w.audit()
+		}
+		w.wantDeleted(stackIDs("dev")...)
+	})
+}
+
 func TestWithoutARoutePrintingIsDelivery(t *testing.T) {
 	bubble(t, stack("dev"), func(t *testing.T, w *world) {
 		w.Routes = nil

@@ -92,6 +92,8 @@ func (j *job) noteLeftovers(c *cases.Case) (news bool) {
 		if told := j.toTell(c, f, leftover); j.unattended() && told != leftover.Told {
 			leftover.Told, leftover.Announced, leftover.Promised, news = told, time.Time{}, time.Time{}, true
 		}
+		// An announcement that a run in report mode delivered in its stead gave no date, so it is made again.
+		news = news || j.deleting && c.Unsent == nil && leftover.Told == toldDoomed && leftover.Announced.IsZero()
 		c.Leftovers[f.ID] = leftover
 	}
 	for _, memory := range j.plan.Memories {

@@ -16,7 +16,7 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 func (l *look) resolve(ctx context.Context, typed string) (string, error) {
 	ids := l.knownIDs()
 	qualified := l.inv.Scope.Cloud == inventory.GCP || l.inv.Scope.Cloud == inventory.Azure
-	if qualified {
+	if qualified && !ids[typed] {
 		stored, _, err := l.Cases.List(ctx, l.inv.Scope)
 		if err != nil {
 			return "", err

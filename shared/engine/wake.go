@@ -199,14 +199,14 @@ func (j *job) clear(ctx, work context.Context) (next, error) {
 	if err := j.tell(ctx); err != nil {
 		return next{}, err
 	}
-	then := next{setback: !j.complete()}
+	var then next
 	if j.deleting && j.cluster.Totals.Found.Count > 0 {
 		var err error
 		if then, err = j.deleteRipe(ctx, work); err != nil {
 			return next{}, err
 		}
 	}
-	then.setback = then.setback || j.undelivered()
+	then.setback = then.setback || j.undelivered() || !j.complete()
 	return then, nil
 }
 
