@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/flotsam/flotsam/internal/awsrig"
 	"github.com/flotsam/flotsam/internal/rig"
@@ -31,6 +32,7 @@ func BenchmarkStart(b *testing.B) {
 		env = append(env, name+"="+value)
 	}
 	var resident float64
+	var processor time.Duration
 	for b.Loop() {
 		cmd := exec.Command(filepath.Join(unpacked, "bootstrap"))
 		cmd.Env, cmd.Stderr = env, os.Stderr
@@ -51,8 +53,10 @@ func BenchmarkStart(b *testing.B) {
 		resident = max(resident, residentMB(cmd.Process.Pid))
 		_ = cmd.Process.Kill()
 		<-exited
+		processor += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		b.StartTimer()
 	}
+	b.ReportMetric(processor.Seconds()*1000/float64(b.N), "cpu-ms/op")
 	b.ReportMetric(resident, "idle-MB")
 	b.ReportMetric(float64(must(os.Stat(zip))(b).Size())/1e6, "zip-MB")
 }
