@@ -44,6 +44,6 @@ func (k Keeper) words() string {
 		StorageDriver:   "the storage driver's",
 		Gardener:        "Gardener's",
 		Kubernetes:      "Kubernetes' own",
-		User:            "your own or an add-on's: not Gardener's, nor the cloud controller's",
+		User:            "your own, or an add-on's",
 	}[k]
 }

@@ -74,6 +74,10 @@ func TestOrphans(t *testing.T) {
 			{ID: "lb", Kind: lb, Object: madeFor("web", "1"), Claims: owned("ours"), NeededBy: []string{"i-namesake"}, Uses: []string{"sg"}},
 			{ID: "sg", Kind: "firewall", Object: madeFor("web", ""), Claims: owned("ours")},
 		}},
+		"an address that a neighbour took over": {resources: []resource{
+			{ID: "ip", Kind: "address", Object: madeFor("web", "1"), Claims: owned("ours")},
+			{ID: "lb", Kind: lb, Object: madeFor("web", "2"), Claims: owned("theirs"), Uses: []string{"ip"}},
+		}},
 		"nobody's": {resources: []resource{{ID: "lb", Kind: lb, Object: madeFor("web", "1")}}},
 		"a stranger with the same Service name": {resources: []resource{
 			{ID: "lb", Kind: lb, Object: madeFor("web", "1"), Claims: owned("ours")},
@@ -159,6 +163,15 @@ func TestStuckService(t *testing.T) {
 	if text := report.Text(); strings.Contains(text, "\x1b") || strings.Contains(text, "\nforged") {
 		t.Errorf("a warning reached the terminal raw: %q", text)
 	}
+}
+
+func TestADenyAssignmentIsNotBlamedForTheController(t *testing.T) {
+	web := liveService("web", "1")
+	web.deleted, web.finalizers = noon, []string{"service.kubernetes.io/load-balancer-cleanup"}
+	report := explainWorld(Cluster{objects: []object{web}}, []resource{
+		{ID: "ip", Kind: "address", Object: madeFor("web", "1"), Lock: &inventory.Lock{Name: "deny assignment aro"}},
+	})
+	expect(t, report, "locked by deny assignment aro", "Cause: The controller has not finished")
 }
 
 func TestStuckVolumes(t *testing.T) {

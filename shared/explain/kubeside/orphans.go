@@ -65,7 +65,7 @@ func (t *ties) remains() []remains {
 	// Those with a UID come first, so that one with only a name finds their group.
 	for _, withUID := range []bool{true, false} {
 		for i, node := range t.nodes {
-			if node.Object == nil || node.Object.Kind != service && node.Object.Kind != ingress || needed[i] || node.Leaving {
+			if node.Object == nil || node.Object.Kind != service && node.Object.Kind != ingress || needed[i] || node.Leaving || t.takenOver(i) {
 				continue
 			}
 			uid, ref := uidKey(node.Object.UID), refOf(node.Object)
@@ -89,6 +89,11 @@ func (t *ties) remains() []remains {
 		}
 	}
 	return groups
+}
+
+// takenOver reports whether another cluster's Service now uses the resource, whose marks stay the first's.
+func (t *ties) takenOver(i int) bool {
+	return slices.ContainsFunc(t.nodes[i].Holders, func(h graph.Holder) bool { return t.nodes[h.Node].Object != nil && t.foreign(h.Node) })
 }
 
 func (t *ties) akin(i int, group []int) bool {

@@ -74,6 +74,8 @@ type Resource struct {
 	Command string   `json:"command,omitempty"`
 
 	class inventory.Class
+	// backed is set for a balancer that has machines behind it.
+	backed, frontend bool
 }
 
 func (r Resource) String() string { return r.Kind + " " + cmp.Or(r.Name, r.ID) }
@@ -149,6 +151,7 @@ func (t *ties) describe(made, borrowed []int) []Resource {
 		r := Resource{
 			ID: node.ID, Kind: node.What(), Name: node.Name, Within: node.Within, Borrowed: !slices.Contains(made, i),
 			Lock: node.Lock, Command: node.Command, class: node.Class,
+			backed: t.balancerOf(i) == i && len(t.backends(i)) > 0, frontend: isFrontend(node),
 		}
 		for _, child := range node.Children {
 			if slices.Contains(all, child) {

@@ -3,6 +3,7 @@ package kubeside
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -60,7 +61,8 @@ func (s *Stuck) explainController(own []string) {
 		if !slices.Contains(own, r.ID) {
 			continue
 		}
-		if r.Lock != nil && !slices.Contains(lifted, *r.Lock) {
+		// A deny assignment, such as ARO's, binds Flotsam but usually exempts the cluster's own identity.
+		if r.Lock != nil && !slices.Contains(lifted, *r.Lock) && !strings.HasPrefix(r.Lock.Name, "deny assignment") {
 			lifted = append(lifted, *r.Lock)
 			s.cause("The cloud refuses the controller's delete because of %s.", lockWords(r.Lock))
 			s.Steps = append(s.Steps, liftStep(r.Lock))
@@ -139,7 +141,7 @@ func lockWords(lock *inventory.Lock) string {
 	if lock.Scope == "" {
 		return lock.Name
 	}
-	return lock.Name + " on " + lock.Scope
+	return lock.Name + " on " + path.Base(lock.Scope)
 }
 
 func liftStep(lock *inventory.Lock) Step {
@@ -157,9 +159,15 @@ func deletionSteps(resources []Resource) []Step {
 			continue // It goes with its host.
 		}
 		step := Step{What: fmt.Sprintf("Delete the %s.", r), Command: r.Command}
-		if len(r.HeldBy) > 0 {
+		if r.frontend {
+			step.What = fmt.Sprintf("Delete the %s, after the balancer's rules whose names start the same.", r)
+		}
+		switch {
+		case len(r.HeldBy) > 0:
 			step.Warning = "It is still used by " + strings.Join(r.HeldBy, ", ") + "."
-		} else if r.class == inventory.Address {
+		case r.backed:
+			step.Warning = "Machines are still behind it: check that they do not use it for outgoing traffic."
+		case r.class == inventory.Address:
 			step.Warning = "A released address cannot be had back."
 		}
 		deletes = append(deletes, step)
