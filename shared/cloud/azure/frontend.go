@@ -72,6 +72,20 @@ func frontendsOf(balancer *inventory.Resource, p *balancerProperties) ([]invento
 	return entries, nil
 }
 
+// linkFrontend joins a frontend and an address that were made for one Service. Only the address
+// records the Service's name, and on AKS only the balancer shows the cluster.
+func (l *linker) linkFrontend(entry *inventory.Resource) {
+	for _, address := range l.all(entry.Uses) {
+		if address.Object == nil || entry.Object == nil || address.Object.UID != entry.Object.UID {
+			continue
+		}
+		entry.Object = address.Object
+		if isOwned(l.byID[entry.Within]) {
+			address.Leads = []string{entry.Within}
+		}
+	}
+}
+
 // readFrontend returns the frontend as it is now, and its balancer as Azure sent it.
 func (c *client) readFrontend(ctx context.Context, id string) (inventory.Resource, json.RawMessage, error) {
 	var raw json.RawMessage

@@ -18,14 +18,13 @@ const (
 	groupType = "Microsoft.Resources/subscriptions/resourceGroups"
 	// factManager is the ID in a group's managedBy.
 	factManager = "manager"
-	readAll     = "*/read"
 )
 
 func (c *client) groups() kind {
 	return declare(c, spec[struct{}]{
 		Kind: cloud.Kind{
 			Name: groupKind, Class: inventory.Group, Free: true, Delete: c.removeGroup,
-			Permissions: cloud.Permissions{Delete: []string{readAll}},
+			Permissions: cloud.Permissions{Read: []string{groupType + "/resources/read"}},
 			Command:     func(r inventory.Resource) string { return azInGroup(r.ID, "group", "delete") },
 		},
 		armType: groupType, version: resourcesVersion, path: "/resourcegroups",

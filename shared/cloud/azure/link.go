@@ -174,15 +174,6 @@ func (l *linker) linkAll() {
 	}
 }
 
-// linkFrontend takes the name of the Service from the public IP, which alone records it.
-func (l *linker) linkFrontend(entry *inventory.Resource) {
-	for _, address := range l.all(entry.Uses) {
-		if address.Object != nil && entry.Object != nil && address.Object.UID == entry.Object.UID {
-			entry.Object = address.Object
-		}
-	}
-}
-
 // orphanedIdentities returns the owned identities that no living managed cluster or machine uses.
 func (l *linker) orphanedIdentities() []*inventory.Resource {
 	living := map[string]bool{}

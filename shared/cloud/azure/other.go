@@ -24,9 +24,12 @@ func connections() kind {
 	return kind{Kind: cloud.Kind{Name: connectionKind, Free: true, Console: portalPage}}
 }
 
-// others are the resources of every type that has no kind. They hold their group and what they refer to.
+// others are the resources of every type that has no kind. They hold their group and what they
+// refer to. Azure hides those that the caller may not read, so nothing narrower than reading all will do.
 func others() kind {
-	return kind{Kind: cloud.Kind{Name: otherKind, Command: az("resource", "delete"), Console: portalPage}}
+	return kind{Kind: cloud.Kind{
+		Name: otherKind, Permissions: cloud.Permissions{Read: []string{readAll}}, Command: az("resource", "delete"), Console: portalPage,
+	}}
 }
 
 // readIndex lists the subscription's resources of all types, without their properties.

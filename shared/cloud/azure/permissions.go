@@ -12,6 +12,8 @@ import (
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
+const readAll = "*/read"
+
 // actions are the entries of a role or deny assignment.
 type actions []struct{ Actions, NotActions []string }
 
@@ -72,6 +74,8 @@ func (c *client) checkSight(ctx context.Context) (failures []inventory.Failure, 
 		switch {
 		case k.Role == inventory.Machine, k.Name == groupKind:
 			check(k.Name, k.Permissions.Read, inventory.HidesLife)
+		case k.Name == otherKind:
+			check("other type of resource", k.Permissions.Read, inventory.HidesUsers)
 		case k.Independent:
 			check(k.Name, k.Permissions.Read, inventory.HidesLeftovers)
 		default:

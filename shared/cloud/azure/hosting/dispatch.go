@@ -3,7 +3,9 @@ package hosting
 import (
 	"context"
 	"errors"
+	"strings"
 
+	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
 	"github.com/flotsam/flotsam/shared/trigger"
 )
 
@@ -17,7 +19,7 @@ type Engine interface {
 func Dispatch(ctx context.Context, engine Engine, data []byte) error {
 	message, messageErr := trigger.ParseMessage(data)
 	if messageErr == nil {
-		return engine.Handle(ctx, message)
+		return engine.Handle(ctx, folded(message))
 	}
 	var head struct{ Type trigger.Type }
 	if trigger.Decode(data, &head) == nil && head.Type != "" && !errors.Is(messageErr, trigger.ErrIgnored) {
@@ -38,6 +40,16 @@ func Dispatch(ctx context.Context, engine Engine, data []byte) error {
 		}
 	}
 	return errors.Join(append(errs, unused)...)
+}
+
+// folded lets a pipeline spell a cluster as Azure does: in any case, or by its Resource Manager ID.
+func folded(m trigger.Message) trigger.Message {
+	id := armid.Fold(m.Cluster)
+	m.Cluster, m.Account = id, strings.ToLower(m.Account)
+	if cluster, ok := armid.Cluster(id); ok {
+		m.Cluster, m.Account = cluster, armid.Name(armid.Subscription(id))
+	}
+	return m
 }
 
 // Final reports whether delivering the message again would change nothing.

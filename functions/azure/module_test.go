@@ -1,0 +1,179 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flotsam/flotsam/internal/azurefake"
+	"github.com/flotsam/flotsam/internal/rig"
+	"github.com/flotsam/flotsam/internal/tofurig"
+)
+
+// deployment is what the module creates, as far as the function can tell.
+type deployment struct {
+	settings                    map[string]string
+	actions, queues, operations []string
+}
+
+// deploy applies the module with a mocked provider, in delete mode.
+func deploy(t *testing.T) (d deployment) {
+	w := tofurig.New(t)
+	w.Run(t, "infra/azure", "tofu", "init", "-backend=false", "-no-color")
+	for line := range strings.Lines(w.Run(t, "infra/azure", "tofu", "test", "-json", "-verbose")) {
+		var message struct {
+			Run   string `json:"@testrun"`
+			State struct {
+				Root struct {
+					Resources []struct {
+						Type   string
+						Values struct {
+							Name        string
+							Settings    map[string]string `json:"app_settings"`
+							Permissions []struct{ Actions []string }
+							Filter      []struct {
+								In []struct{ Values []string } `json:"string_in"`
+							} `json:"advanced_filter"`
+						}
+					}
+				} `json:"root_module"`
+			} `json:"test_state"`
+		}
+		if err := json.Unmarshal([]byte(line), &message); err != nil {
+			t.Fatal(err)
+		}
+		if message.Run != "deletes_only_where_asked" {
+			continue
+		}
+		for _, r := range message.State.Root.Resources {
+			switch r.Type {
+			case "azurerm_function_app_flex_consumption":
+				d.settings = r.Values.Settings
+			case "azurerm_role_definition":
+				d.actions = append(d.actions, r.Values.Permissions[0].Actions...)
+			case "azurerm_storage_queue":
+				d.queues = append(d.queues, r.Values.Name)
+			case "azurerm_eventgrid_event_subscription":
+				d.operations = r.Values.Filter[0].In[0].Values
+			}
+		}
+	}
+	if d.settings == nil {
+		t.Fatal("the module's state has no function")
+	}
+	return d
+}
+
+func TestPackageRunsAsTheModuleDeploysIt(t *testing.T) {
+	rig.Heavy(t)
+	_, unpacked := tofurig.Package(t, "azure")
+	d := deploy(t)
+	var hostFile struct {
+		CustomHandler struct {
+			Description struct{ DefaultExecutablePath string }
+		}
+	}
+	readJSON(t, filepath.Join(unpacked, "host.json"), &hostFile)
+	for _, function := range []string{"work", "audit", "refresh"} {
+		var file struct {
+			Bindings []struct{ QueueName, Connection, Schedule string }
+		}
+		readJSON(t, filepath.Join(unpacked, function, "function.json"), &file)
+		b := file.Bindings[0]
+		if d.settings[strings.Trim(b.Schedule, "%")] == "" && (d.settings[b.Connection+"__accountName"] == "" || !strings.HasSuffix(d.settings["FLOTSAM_QUEUE"], "/"+b.QueueName)) {
+			t.Errorf("the module does not provide what %s is bound to: %+v", function, b)
+		}
+	}
+
+	arm := azurefake.New(t)
+	arm.Grant(d.actions...)
+	g := arm.Group("shop", nil)
+	cluster := g.AKS("dev", arm.Subnet(g.Network("hub", nil), "nodes"))
+	pinned := cluster.Nodes.Balancer("kubernetes-internal", azurefake.Tags{"pinned": "yes"})
+	disk := cluster.Nodes.Volume("shop/db", 64, cluster.ScaleSet)
+	// The connection string takes the account that the module names to Azurite.
+	storage := azurefake.StartStorage(t, d.settings["AzureWebJobsStorage__accountName"], d.queues...)
+	h := startHost(t, filepath.Join(unpacked, hostFile.CustomHandler.Description.DefaultExecutablePath), arm, storage, d.settings)
+	h.refresh()
+	arm.Remove(cluster.ID)
+	event := azurefake.DeleteEvent(cluster.ID, time.Now())
+	if operation := event["data"].(object)["operationName"].(string); !slices.Contains(d.operations, operation) {
+		t.Errorf("the module's filter does not pass %s", operation)
+	}
+	h.deliver(encode(event))
+	for arm.Get(cluster.Outbound) != nil {
+		h.nextNotice()
+	}
+	if arm.Get(cluster.ScaleSet) != nil || arm.Get(pinned) == nil || arm.Get(disk) == nil {
+		t.Errorf("wrote %v", arm.Writes())
+	}
+}
+
+func readJSON(t *testing.T, path string, into any) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// BenchmarkStart times the packaged function from its start until it answers the host's ping.
+func BenchmarkStart(b *testing.B) {
+	zip, unpacked := tofurig.Package(b, "azure")
+	address := rig.Address(b)
+	settings := map[string]string{"AZURE_SUBSCRIPTION_ID": azurefake.Subscription, "FLOTSAM_QUEUE": "http://" + address + "/test/work"}
+	var resident float64
+	for b.Loop() {
+		cmd := command(filepath.Join(unpacked, "handler"), address, settings)
+		if err := cmd.Start(); err != nil {
+			b.Fatal(err)
+		}
+		err := awaitPing(address)
+		b.StopTimer()
+		resident = max(resident, residentMB(cmd.Process.Pid))
+		_, _ = cmd.Process.Kill(), cmd.Wait()
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.StartTimer()
+	}
+	info, err := os.Stat(zip)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(resident, "idle-MB")
+	b.ReportMetric(float64(info.Size())/1e6, "zip-MB")
+}
+
+func awaitPing(address string) error {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
+		response, err := http.Get("http://" + address + "/")
+		if err == nil {
+			return response.Body.Close()
+		}
+		if time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// residentMB is zero where there is no /proc.
+func residentMB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	match := regexp.MustCompile(`VmRSS:\s*(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
+	return kibibytes * 1024 / 1e6
+}

@@ -1,0 +1,145 @@
+mock_provider "azurerm" {
+  mock_data "azurerm_client_config" {
+    defaults = { subscription_id = "5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053" }
+  }
+  mock_resource "azurerm_storage_account" {
+    defaults = {
+      id                    = "/subscriptions/5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053/resourceGroups/flotsam/providers/Microsoft.Storage/storageAccounts/flotsam"
+      primary_blob_endpoint = "https://flotsam.blob.core.windows.net/"
+    }
+  }
+  mock_resource "azurerm_service_plan" {
+    defaults = {
+      id = "/subscriptions/5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053/resourceGroups/flotsam/providers/Microsoft.Web/serverFarms/flotsam"
+    }
+  }
+  mock_resource "azurerm_user_assigned_identity" {
+    defaults = {
+      id           = "/subscriptions/5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053/resourceGroups/flotsam/providers/Microsoft.ManagedIdentity/userAssignedIdentities/flotsam"
+      client_id    = "33333333-3333-3333-3333-333333333333"
+      principal_id = "44444444-4444-4444-4444-444444444444"
+    }
+  }
+  mock_resource "azurerm_log_analytics_workspace" {
+    defaults = {
+      id = "/subscriptions/5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053/resourceGroups/flotsam/providers/Microsoft.OperationalInsights/workspaces/flotsam"
+    }
+  }
+  mock_resource "azurerm_monitor_action_group" {
+    defaults = {
+      id = "/subscriptions/5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053/resourceGroups/flotsam/providers/Microsoft.Insights/actionGroups/flotsam"
+    }
+  }
+}
+
+variables {
+  location = "eastus"
+  # Any file will do, since nothing is published.
+  package_path    = "versions.tf"
+  publish_package = false
+}
+
+run "reports_by_default" {
+  assert {
+    condition     = length(azurerm_role_definition.delete) == 0 && length(azurerm_role_assignment.delete) == 0
+    error_message = "Report mode has a role that deletes."
+  }
+  assert {
+    condition     = alltrue([for action in azurerm_role_definition.read.permissions[0].actions : endswith(action, "/read")])
+    error_message = "The read role does more than read."
+  }
+  assert {
+    condition     = azurerm_function_app_flex_consumption.this.app_settings.FLOTSAM_MODE == "report"
+    error_message = "The function is not held to report mode."
+  }
+  assert {
+    condition     = azurerm_function_app_flex_consumption.this.site_config[0].ip_restriction_default_action == "Deny"
+    error_message = "The function can be reached from outside."
+  }
+  assert {
+    condition     = azurerm_storage_account.this.blob_properties[0].versioning_enabled && !azurerm_storage_account.this.allow_nested_items_to_be_public
+    error_message = "The state is public or has no versions."
+  }
+  assert {
+    condition     = azurerm_resource_group.this.tags["flotsam-keep"] == "true" && azurerm_storage_account.this.tags["flotsam-keep"] == "true"
+    error_message = "Flotsam's own resources are not marked to be kept."
+  }
+}
+
+# The test in functions/azure starts the package with this run's settings.
+run "deletes_only_where_asked" {
+  variables {
+    mode          = "delete"
+    subscriptions = { "22222222-2222-2222-2222-222222222222" = "report" }
+    grace         = "0"
+    notice_period = "0"
+    config_yaml   = "keep_tags: [pinned]"
+  }
+  assert {
+    condition     = keys(azurerm_role_assignment.delete) == ["5f0c1d2e-7a41-4b6c-9d38-2e91c4a7b053"]
+    error_message = "A subscription in report mode has the role that deletes."
+  }
+  assert {
+    condition     = length(azurerm_role_assignment.read) == 2 && length(azurerm_eventgrid_event_subscription.deletions) == 2
+    error_message = "Not every subscription is read and watched."
+  }
+  assert {
+    condition = length([
+      for action in azurerm_role_definition.delete[0].permissions[0].actions : action
+      if can(regex("(?i)\\*|clusters/|/locks/|(disks|snapshots|storageAccounts|resourceGroups)/delete", action))
+    ]) == 0
+    error_message = "The role reaches data, groups, clusters or locks."
+  }
+}
+
+run "all_leaves_out_resource_groups" {
+  command = plan
+  variables {
+    mode    = "delete"
+    include = ["all"]
+  }
+  assert {
+    condition     = contains(local.delete_actions, "Microsoft.Compute/disks/delete") && !contains(local.delete_actions, "Microsoft.Resources/subscriptions/resourceGroups/delete")
+    error_message = "The class all must mean data and address, and no more."
+  }
+}
+
+run "resource_groups_by_their_own_name" {
+  command = plan
+  variables {
+    mode            = "delete"
+    include         = ["resource-group"]
+    publish_package = true
+  }
+  assert {
+    condition     = contains(local.delete_actions, "Microsoft.Resources/subscriptions/resourceGroups/delete") && length(terraform_data.package) == 1
+    error_message = "The class gives no permission, or the package is not published."
+  }
+}
+
+run "secrets_go_by_reference" {
+  command = plan
+  variables {
+    slack_webhook_secret = "/subscriptions/22222222-2222-2222-2222-222222222222/resourceGroups/ops/providers/Microsoft.KeyVault/vaults/ops/secrets/slack"
+    email = {
+      from            = "flotsam@example.com", to = ["ops@example.com"], smtp = "smtp.example.com:587", username = "flotsam"
+      password_secret = "/subscriptions/22222222-2222-2222-2222-222222222222/resourceGroups/ops/providers/Microsoft.KeyVault/vaults/ops/secrets/smtp"
+    }
+  }
+  assert {
+    condition     = local.environment.FLOTSAM_SLACK_WEBHOOK == "azure-secret:https://ops.vault.azure.net/secrets/slack" && length(azurerm_role_assignment.secret) == 2
+    error_message = "A secret is not referred to, or may not be read."
+  }
+}
+
+run "refuses_bad_values" {
+  command = plan
+  variables {
+    slack_webhook_secret = "https://hooks.example.com/services/T0/B0/x"
+    subscriptions        = { production = "delete" }
+    audit_schedule       = "17 3 * * *"
+    config_yaml          = "scopes: []"
+    include              = ["everything"]
+  }
+  expect_failures = [var.slack_webhook_secret, var.subscriptions, var.audit_schedule, var.config_yaml, var.include]
+}

@@ -1,0 +1,133 @@
+package azure_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flotsam/flotsam/internal/azurefake"
+	"github.com/flotsam/flotsam/shared/cloud/azure"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/report"
+)
+
+func TestConnect(t *testing.T) {
+	w := newWorld(t)
+	for _, account := range []string{"", strings.ToUpper(azurefake.Subscription)} {
+		w.scope.Account = account
+		if got := w.provider().Scope.Account; got != azurefake.Subscription {
+			t.Errorf("%q gave the subscription %q", account, got)
+		}
+	}
+	w.AddSubscription(azurefake.GUID("second"))
+	for _, c := range []struct{ account, endpoint, token, says string }{
+		{"", w.URL, azurefake.Token, "--subscription"},
+		{azurefake.GUID("another tenant's"), w.URL, azurefake.Token, "SubscriptionNotFound"},
+		{"a/../b", w.URL, azurefake.Token, "not a subscription's ID"},
+		{azurefake.Subscription, w.URL, "expired-secret", "InvalidAuthenticationToken"},
+		{azurefake.Subscription, w.URL, "", "set FLOTSAM_ACCESS_TOKEN"},
+		{azurefake.Subscription, strings.Replace(w.URL, "http:", "ftp:", 1), azurefake.Token, "must use https"},
+	} {
+		t.Setenv("FLOTSAM_ACCESS_TOKEN", c.token)
+		scope := config.Scope{Endpoint: c.endpoint}
+		scope.Account = c.account
+		_, err := azure.Connect(t.Context(), scope)
+		if text := fmt.Sprint(err); !strings.Contains(text, c.says) || strings.Contains(text, "\n") || strings.Contains(text, "secret") {
+			t.Errorf("got %q, want one line with %q", text, c.says)
+		}
+	}
+}
+
+func TestThrottlingOnlySlowsASweep(t *testing.T) {
+	w := newWorld(t, everything()...)
+	disk := w.shared.Disk("data", 8, owned())
+	for _, fault := range []azurefake.Fault{{Path: "/disks"}, {Path: "/resources"}, {Path: disk, Method: http.MethodDelete}, {Path: "/operations/0"}} {
+		fault.Status, fault.Code, fault.Times = http.StatusTooManyRequests, "TooManyRequests", 4
+		w.Fail(fault)
+	}
+	if r := w.sweepRemoves(infraID, nil, disk); len(r.NotScanned) > 0 {
+		t.Error(r.NotScanned)
+	}
+}
+
+func TestOperationThatFailsIsNoDeletion(t *testing.T) {
+	for code, want := range map[string]report.Outcome{"ScopeLocked": report.Refused, "SomethingNew": report.Failed} {
+		w := newWorld(t, everything()...)
+		disk := w.shared.Disk("data", 8, owned())
+		w.Fail(azurefake.Fault{Method: http.MethodDelete, Path: disk, Code: code, Late: true})
+		if f := w.sweepRemoves(infraID, nil).finding(disk); f.Outcome != want || len(w.Writes()) != 1 {
+			t.Errorf("%s: %s after %d tries: %s", code, f.Outcome, len(w.Writes()), f.Reason)
+		}
+	}
+}
+
+func TestFailedReadIsNeverAnEmptyOne(t *testing.T) {
+	for _, path := range []string{
+		"/virtualMachines", "/resourcegroups", "/networkInterfaces", "/locks", "/denyAssignments", "/permissions",
+		"Microsoft.ResourceGraph/resources", subscription + "/resources", "/openShiftClusters",
+	} {
+		w := newWorld(t, everything()...)
+		w.shared.Disk("data", 8, owned())
+		w.Fail(azurefake.Fault{Path: path, Status: http.StatusForbidden, Code: "AuthorizationFailed"})
+		if r := w.sweep(infraID); len(r.NotScanned) == 0 {
+			t.Errorf("%s failed, and the report does not say so", path)
+		}
+		w.expectNoWrite()
+	}
+}
+
+func TestNothingIsDeletedByACallerWhoCannotSeeEveryStranger(t *testing.T) {
+	w := newWorld(t)
+	identity := w.shared.Identity("id", owned())
+	w.shared.Add("Microsoft.Web/sites", "app", nil, nil, object{"identity": object{"userAssignedIdentities": object{identity: object{}}}})
+	w.Grant(slices.DeleteFunc(declared([]inventory.Class{""}), func(action string) bool { return action == "*/read" })...)
+	contains(t, fmt.Sprint(w.sweep(infraID).NotScanned), "*/read is not granted")
+	w.expectNoWrite()
+}
+
+func TestUnregisteredProviderHoldsNothing(t *testing.T) {
+	w := newWorld(t, everything()...)
+	cluster := w.shared.AKS("dev", w.subnet)
+	w.Remove(cluster.ID)
+	for _, path := range []string{"/openShiftClusters", "/openShiftClusters/dev", "/storageAccounts"} {
+		w.Fail(azurefake.Fault{Path: path, Status: http.StatusConflict, Code: "MissingSubscriptionRegistration"})
+	}
+	w.sweepRemoves("dev", nil, cluster.ScaleSet, cluster.Balancer, cluster.Outbound, cluster.Kubelet, cluster.Nodes.ID)
+}
+
+func TestIndexesAreOnlyHints(t *testing.T) {
+	w := newWorld(t, everything()...)
+	network := w.shared.Network(infraID+"-vnet", owned())
+	subnet := w.Subnet(network, infraID+"-worker-subnet")
+	w.Haunt(w.shared.Add("Microsoft.DocumentDB/databaseAccounts", "db", nil, object{"virtualNetworkRules": []object{azurefake.Ref(subnet)}}), false)
+	ghost := w.shared.Disk("ghost", 8, owned())
+	w.Haunt(ghost, true)
+	w.sweepRemoves(infraID, nil, network, subnet).expect("", ghost)
+
+	w.shared.Disk("data", 8, owned())
+	w.Unlist(w.shared.Machine("just-made", owned(), w.subnet))
+	w.sweepRemoves(infraID, nil).expectState(report.Alive)
+}
+
+func TestCallsGrowWithPagesAndNotWithClusters(t *testing.T) {
+	calls := func(clusters int) int {
+		w := newWorld(t)
+		w.PageSize = 1000
+		for i := range 200 {
+			w.shared.ServiceAddress(fmt.Sprint("cluster-", i%clusters), fmt.Sprint("shop/web-", i), fmt.Sprint("203.0.113.", i))
+		}
+		for i := range clusters {
+			w.shared.AKS(fmt.Sprint("aks-", i), w.subnet)
+		}
+		w.inventory()
+		return len(w.Calls())
+	}
+	if few, many := calls(2), calls(100); few != many {
+		t.Errorf("2 clusters took %d calls, and 100 took %d", few, many)
+	} else {
+		t.Log(few, "calls")
+	}
+}
