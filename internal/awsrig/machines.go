@@ -32,9 +32,9 @@ func (w *World) Instance(n Network, tags Tags, groups ...string) string {
 func (w *World) LaunchTemplate(name string, tags Tags, groups ...string) string {
 	made, err := w.EC2.CreateLaunchTemplate(w.ctx, &ec2.CreateLaunchTemplateInput{LaunchTemplateName: &name, LaunchTemplateData: &ec2types.RequestLaunchTemplateData{
 		ImageId: new(anyImage), InstanceType: ec2types.InstanceTypeM5Large, SecurityGroupIds: groups,
-	}})
+	}, TagSpecifications: []ec2types.TagSpecification{{ResourceType: ec2types.ResourceTypeLaunchTemplate, Tags: ec2Tags(tags)}}})
 	w.Must(made, err)
-	return w.Tag(*made.LaunchTemplate.LaunchTemplateId, tags)
+	return *made.LaunchTemplate.LaunchTemplateId
 }
 
 // ScalingGroup makes an Auto Scaling group whose members get its tags, and returns it and them.

@@ -16,6 +16,7 @@ from urllib.parse import parse_qsl
 
 os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"
 
+from moto.autoscaling.models import autoscaling_backends
 from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.ec2.models import ec2_backends
 from moto.elb.models import elb_backends
@@ -123,9 +124,17 @@ class Region:
 
     def RunInstances(self, p):
         def after():
-            self.instances()[-1].nics[0].delete_on_termination = True
+            for instance in self.instances():
+                instance.nics[0].delete_on_termination = True
 
         return after
+
+    CreateAutoScalingGroup = RunInstances
+
+    def DeleteAutoScalingGroup(self, p):
+        group = autoscaling_backends[ACCOUNT][self.ec2.region_name].autoscaling_groups.get(p["AutoScalingGroupName"])
+        members = group.instance_states if group else []
+        return self.TerminateInstances({f"InstanceId.{n}": member.instance.id for n, member in enumerate(members)})
 
     def DeleteSecurityGroup(self, p):
         id = p.get("GroupId")
@@ -234,7 +243,7 @@ class StrictAWS:
         action = action or f"{request.method} {request.path}"
         after = None
         try:
-            if service in ("ec2", "elasticloadbalancing") and hasattr(Region, action) and action[0].isupper():
+            if service in ("ec2", "elasticloadbalancing", "autoscaling") and hasattr(Region, action) and action[0].isupper():
                 after = getattr(Region(region, self), action)(params)
         except Refusal as refusal:
             return error_response(service, is_query, refusal)

@@ -11,7 +11,10 @@ import (
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
-const kindAddress = "elastic-ip"
+const (
+	kindAddress = "elastic-ip"
+	factBorder  = "border-group"
+)
 
 // address declares no class, because the installer's address for its own NAT has none.
 func (c *client) address() cloud.Kind {
@@ -42,8 +45,6 @@ func (c *client) readAddresses(ctx context.Context, id string) (found []inventor
 	}
 	return found, nil
 }
-
-const factBorder = "border-group"
 
 func (c *client) release(ctx context.Context, r inventory.Resource) error {
 	_, err := c.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &r.ID, NetworkBorderGroup: optional(r.Facts[factBorder])})

@@ -17,7 +17,7 @@ import (
 
 const (
 	// readsAtOnce bounds the concurrent reads of single resources in one listing.
-	readsAtOnce = 32
+	readsAtOnce = 48
 	// longestWait bounds the wait for one deletion, when the run's own deadline is later.
 	longestWait = 15 * time.Minute
 )

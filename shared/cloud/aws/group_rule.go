@@ -32,8 +32,9 @@ type permission struct {
 }
 
 type pair struct {
-	Group   string `json:"GroupId"`
-	Account string `json:"UserId,omitempty"`
+	Group       string `json:"GroupId"`
+	Account     string `json:"UserId,omitempty"`
+	Description string `json:",omitempty"`
 }
 
 // groupRule is a rule that names another group, and so holds it. Rules about addresses hold nothing.
@@ -67,7 +68,7 @@ func rulesOf(group ec2types.SecurityGroup, direction string, permissions []ec2ty
 			}
 			r := newResource(kindRule, ruleID(host, direction, text(p.IpProtocol), p.FromPort, p.ToPort, other), nil)
 			r.Name, r.Network, r.Within, r.Uses = text(named.Description), text(group.VpcId), host, []string{other}
-			encoded, _ := json.Marshal([]permission{{text(p.IpProtocol), p.FromPort, p.ToPort, []pair{{other, text(named.UserId)}}}})
+			encoded, _ := json.Marshal([]permission{{text(p.IpProtocol), p.FromPort, p.ToPort, []pair{{other, text(named.UserId), r.Name}}}})
 			r.Facts = map[string]string{factHandle: host, factDirection: direction, factPermission: string(encoded)}
 			if direction == ingress && hasPrefix(r.Name, "elbv2.k8s.aws/targetGroupBinding", "eks.amazonaws.com/targetGroupBinding", "kubernetes.io/rule/nlb/") {
 				r.Signature, r.Leads = "a controller's description, "+r.Name, []string{other}

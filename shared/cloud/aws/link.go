@@ -15,7 +15,7 @@ type linker struct {
 	inv   *inventory.Inventory
 	// focus holds the IDs of the cluster asked about.
 	focus  []string
-	living map[string]bool
+	living map[string]inventory.Cluster
 
 	all    []*inventory.Resource
 	byID   map[string]*inventory.Resource
@@ -26,7 +26,7 @@ type linker struct {
 
 func (c *client) link(ctx context.Context, q cloud.Query, inv *inventory.Inventory) error {
 	l := &linker{
-		client: c, query: q, inv: inv, living: map[string]bool{}, dropped: map[string]bool{},
+		client: c, query: q, inv: inv, living: map[string]inventory.Cluster{}, dropped: map[string]bool{},
 		byID: map[string]*inventory.Resource{}, byKind: map[string][]*inventory.Resource{},
 	}
 	for i := range inv.Resources {
@@ -37,7 +37,7 @@ func (c *client) link(ctx context.Context, q cloud.Query, inv *inventory.Invento
 		}
 	}
 	for _, cluster := range inv.Clusters {
-		l.living[cluster.ID] = !cluster.Deleting
+		l.living[cluster.ID] = cluster
 	}
 	l.aliasClusters()
 	l.foldIDs()
@@ -65,7 +65,7 @@ type change func()
 
 // readDetails makes the reads that cost a call for each resource, for what might be deleted.
 func (l *linker) readDetails(ctx context.Context) error {
-	reads := slices.Concat(l.lockReads(ctx), l.healthReads(ctx), l.memberReads(ctx), l.profileUserReads(ctx))
+	reads := slices.Concat(l.profileUserReads(ctx), l.lockReads(ctx), l.healthReads(ctx), l.memberReads(ctx))
 	changes, err := gather(reads, func(read func() (change, error)) ([]change, error) {
 		apply, err := read()
 		return []change{apply}, err
@@ -83,8 +83,15 @@ func (l *linker) inQuestion(r *inventory.Resource) bool {
 		return r.Signature != ""
 	}
 	return slices.ContainsFunc(ids, func(id string) bool {
-		return !l.living[id] && (l.query.Cluster == "" || slices.Contains(l.focus, id))
+		return !l.isLiving(r, id) && (l.query.Cluster == "" || slices.Contains(l.focus, id))
 	})
+}
+
+// isLiving reports that the resource is a living cluster's, and cannot be from an earlier life of its name.
+func (l *linker) isLiving(r *inventory.Resource, id string) bool {
+	cluster, lives := l.living[id]
+	older := !r.Created.IsZero() && r.Created.Before(cluster.Created)
+	return lives && !cluster.Deleting && !older && (r.Network == "" || r.Network == cluster.Network)
 }
 
 func (l *linker) lockReads(ctx context.Context) (reads []func() (change, error)) {
