@@ -98,7 +98,7 @@ func read(body []byte) (inventory.Scope, work, error) {
 		return deletion.Scope, func(ctx context.Context, e *engine.Engine) error { return e.Open(ctx, deletion) }, err
 	}
 	var scope inventory.Scope
-	if message.Type == trigger.ClusterDeleted {
+	if err == nil && message.Type == trigger.ClusterDeleted {
 		message.Scope, err = hosting.AnnouncedScope(payload, os.Getenv("FLOTSAM_PROJECT"))
 		scope = message.Scope
 	}

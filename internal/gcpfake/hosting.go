@@ -20,8 +20,8 @@ import (
 	"github.com/flotsam/flotsam/internal/rig"
 )
 
-// StateBucket is the bucket that ServeState adds.
-const StateBucket = "flotsam-state"
+// StateBucket is the bucket that ServeState adds. It has the name that the Terraform module would give it.
+const StateBucket = "acme-platform-flotsam-state"
 
 // ServeState starts fake-gcs-server, and hands it the calls on StateBucket.
 func (s *Server) ServeState(t testing.TB) {

@@ -74,8 +74,16 @@ func (s *Server) route(r request, url string) ([]string, handler) {
 		return answer("cloudtasks.tasks.create", func() (object, *Fault) { return s.createTask(r, m[1]) })
 	case is("POST", `/v1/(.+/topics/[^/]+):publish`):
 		return answer("pubsub.topics.publish", func() (object, *Fault) { return object{"messageIds": []string{"1"}}, nil })
+	case is("POST", `/v1/(.+/topics/[^/]+):testIamPermissions`):
+		return answer("", func() (object, *Fault) { return s.held(r), nil })
 	}
 	return nil, nil
+}
+
+func (s *Server) held(r request) object {
+	var asked struct{ Permissions []string }
+	_ = json.Unmarshal(r.body, &asked)
+	return object{"permissions": slices.DeleteFunc(asked.Permissions, func(p string) bool { return s.granted != nil && !slices.Contains(s.granted, p) })}
 }
 
 // clusters does not page, as GKE's list does not.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 
+	"cloud.google.com/go/iam/apiv1/iampb"
 	pubsub "cloud.google.com/go/pubsub/v2/apiv1"
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"google.golang.org/api/option"
@@ -48,6 +49,24 @@ func (t topic) Send(ctx context.Context, notice notify.Notice) error {
 	}}
 	if _, err := client.Publish(ctx, &pubsubpb.PublishRequest{Topic: string(t), Messages: []*pubsubpb.PubsubMessage{message}}); err != nil {
 		return fmt.Errorf("publishing to %s: %w", t, err)
+	}
+	return nil
+}
+
+// Check asks whether the credentials may publish, which itself needs no permission.
+func (t topic) Check(ctx context.Context) error {
+	client, err := dialPubSub(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	const publish = "pubsub.topics.publish"
+	held, err := client.TestIamPermissions(ctx, &iampb.TestIamPermissionsRequest{Resource: string(t), Permissions: []string{publish}})
+	if err != nil {
+		return fmt.Errorf("%s: %w", t, err)
+	}
+	if len(held.Permissions) == 0 {
+		return fmt.Errorf("%s: the credentials lack %s", t, publish)
 	}
 	return nil
 }
