@@ -1,0 +1,141 @@
+package openstack_test
+
+import (
+	"testing"
+
+	"github.com/flotsam/flotsam/internal/openstackrig"
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/openstack"
+	"github.com/flotsam/flotsam/shared/collect"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/engine"
+	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/report"
+	"github.com/flotsam/flotsam/shared/store"
+)
+
+type fields = openstackrig.Fields
+
+const shoot = "shoot--shop--web"
+
+var scope = config.Scope{Scope: inventory.Scope{Cloud: inventory.OpenStack}}
+
+// TestRealOpenStack starts the servers once, and gives each subtest a project of its own.
+func TestRealOpenStack(t *testing.T) {
+	rig := openstackrig.Start(t)
+	for _, test := range []struct {
+		name string
+		run  func(world)
+	}{
+		{"every kind is swept", everyKindIsSwept},
+		{"flotsam-keep spares every kind", keepSparesEveryKind},
+		{"a stuck shoot's network is freed in order", stuckShoot},
+		{"a user's router loses only what is approved", usersRouter},
+		{"what Neutron would delete in use is refused", silentDeletesAreRefused},
+		{"a change during the delete is refused", changeDuringDelete},
+		{"a living cluster with unmarked nodes is alive", unmarkedNodes},
+		{"shared balancers and others' addresses stay", sharedBalancers},
+		{"other projects are left alone", otherProjects},
+		{"Magnum's word stands", magnumsWord},
+		{"a missing service is absent, a broken one failed", absentAndFailed},
+		{"logging in", loggingIn},
+		{"the demo's story", story},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			project := rig.Project(t)
+			project.Use()
+			test.run(world{T: t, rig: rig, project: project})
+		})
+	}
+}
+
+type project = openstackrig.Project
+
+// world is one subtest and its project.
+type world struct {
+	*testing.T
+	*project
+	rig *openstackrig.Rig
+}
+
+func (w world) connect() *cloud.Provider {
+	w.Helper()
+	provider, err := openstack.Connect(w.Context(), scope)
+	if err != nil {
+		w.Fatal(err)
+	}
+	return provider
+}
+
+// list takes an inventory that must be complete.
+func (w world) list() (*cloud.Provider, map[string]inventory.Resource) {
+	w.Helper()
+	provider := w.connect()
+	inv := collect.Inventory(w.Context(), provider, cloud.Query{})
+	if len(inv.Failures) > 0 {
+		w.Fatalf("failures: %+v", inv.Failures)
+	}
+	byID := map[string]inventory.Resource{}
+	for _, r := range inv.Resources {
+		byID[r.ID] = r
+	}
+	return provider, byID
+}
+
+func newEngine(include ...inventory.Class) *engine.Engine {
+	settings := config.Default()
+	settings.Include = include
+	return &engine.Engine{Config: settings, Connect: openstack.Connect, Cases: cases.NewBook(store.Memory())}
+}
+
+// outcome is a report on one cluster.
+type outcome struct {
+	*testing.T
+	*report.Report
+	findings map[string]report.Finding
+}
+
+func (w world) sweep(request engine.Request, include ...inventory.Class) outcome {
+	w.Helper()
+	request.Scope = scope
+	result, err := newEngine(include...).Sweep(w.Context(), request, nil)
+	if err != nil {
+		w.Fatal(err)
+	}
+	o := outcome{T: w.T, Report: result, findings: map[string]report.Finding{}}
+	for _, finding := range result.Clusters[0].Findings {
+		o.findings[finding.ID] = finding
+	}
+	return o
+}
+
+func (o outcome) exits(status int) outcome {
+	o.Helper()
+	if got := o.ExitStatus(); got != status {
+		o.Errorf("exit status %d, want %d; %s; not scanned: %v", got, status, o.Clusters[0].Why, o.NotScanned)
+		for _, f := range o.Clusters[0].Findings {
+			o.Logf("%s %s %s: %s %s: %s", f.Kind, f.Name, f.ID, f.Verdict, f.Outcome, f.Reason)
+		}
+	}
+	return o
+}
+
+func (o outcome) gives(verdict report.Verdict, ids ...string) outcome {
+	o.Helper()
+	for _, id := range ids {
+		if f := o.findings[id]; f.Verdict != verdict || verdict == report.Delete && f.Outcome != report.Deleted {
+			o.Errorf("%s %s %s: %q %q (%s), want %s", f.Kind, f.Name, id, f.Verdict, f.Outcome, f.Reason, verdict)
+		}
+	}
+	return o
+}
+
+func (w world) has(want bool, paths ...string) {
+	w.Helper()
+	for _, path := range paths {
+		if w.Has(path) != want {
+			w.Errorf("%s exists: %t, want %t", path, !want, want)
+		}
+	}
+}
