@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,11 +35,12 @@ type landscape struct {
 	*kuberig.Server
 	t           *testing.T
 	world       *awsrig.World
+	state       store.Store
 	book        *cases.Book
 	certificate kuberig.Certificate
 
 	binary, address, folder string
-	flags, env              []string
+	flags, schedule, env    []string
 	process                 *exec.Cmd
 }
 
@@ -61,7 +63,8 @@ func newLandscape(t *testing.T) *landscape {
 	l.Define(t, "core.gardener.cloud", "v1beta1", "Shoot")
 	l.Define(t, "cluster.x-k8s.io", "v1beta2", "Cluster")
 	l.Define(t, "hive.openshift.io", "v1", "ClusterDeployment")
-	l.book = cases.NewBook(store.Folder(state))
+	l.state, l.schedule = store.Folder(state), []string{"--refresh=0", "--audit-at=off"}
+	l.book = cases.NewBook(l.state)
 	l.env = append(account.Env(), "HOME="+l.folder, "FLOTSAM_MODE=delete", "FLOTSAM_NOTICE_PERIOD=1s")
 	l.flags = []string{"--cloud=aws", "--region=" + awsrig.Region, "--state=" + state, "--kubeconfig=" + l.Kubeconfig(t, kuberig.Witness)}
 	l.flags = append(l.flags, "--listen="+l.address, "--tls-cert="+l.certificate.Cert, "--tls-key="+l.certificate.Key, "--token-file="+tokenFile)
@@ -82,7 +85,7 @@ func (l *landscape) serve(grace, poll string) {
 		l.t.Cleanup(func() { _ = file.Close() })
 		return file
 	}
-	process := exec.Command(l.binary, append([]string{"serve", "--poll=" + poll, "--refresh=0", "--audit-at=off"}, l.flags...)...)
+	process := exec.Command(l.binary, slices.Concat([]string{"serve", "--poll=" + poll}, l.schedule, l.flags)...)
 	process.Env, process.Stdout, process.Stderr = append([]string{"FLOTSAM_GRACE=" + grace}, l.env...), open("stdout"), open("stderr")
 	if err := process.Start(); err != nil {
 		l.t.Fatal(err)

@@ -3,7 +3,6 @@ package kubesuite
 import (
 	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,16 +105,24 @@ spec: {clusterMetadata: {infraID: %[1]s-x7k2p}, platform: {aws: {region: %s}}}`,
 	kuberig.Eventually(t, "the pipeline's cluster to be swept", func() bool { return !l.exists(destroyed) })
 	l.stop(syscall.SIGTERM, 0)
 
-	// Nor may an audit, which finds those objects gone from the management cluster, sweep what was spared.
-	audit := exec.Command(l.binary, append([]string{"audit", "--delete", "--yes", "--grace=0"}, l.flags[:4]...)...)
-	audit.Env = l.env
-	output, _ := audit.CombinedOutput()
-	if audit.ProcessState.ExitCode() == report.ExitError {
-		t.Errorf("the audit failed:\n%s", output)
+	// A server that missed a night audits at its start. That audit finds the spared clusters'
+	// objects gone from the management cluster, and must still leave them alone.
+	forgotten := l.world.Group(l.world.Network(nil), "old-z9d4w-controlplane", awsrig.Owned("old-z9d4w"))
+	if err := l.state.Put(t.Context(), "serve/audit.json", []byte(`{"version":1,"started":"2020-01-01T03:00:00Z"}`), ""); err != nil {
+		t.Fatal(err)
+	}
+	l.schedule, l.env = nil, append(l.env, "FLOTSAM_AUDIT_GRACE=0")
+	l.serve("1s", "200ms")
+	kuberig.Eventually(t, "the audit and the refresh to end", func() bool {
+		metrics := l.request("GET", "/metrics", "")
+		return strings.Contains(metrics, `{result="ok",task="audit"} 1`) && strings.Contains(metrics, `{result="ok",task="refresh"} 1`)
+	})
+	if l.exists(forgotten) {
+		t.Error("the audit did not sweep a cluster for which no event came")
 	}
 	for id, group := range staying {
 		if !l.exists(group) {
-			t.Errorf("the group of %s was deleted; the audit said:\n%s", id, output)
+			t.Errorf("the group of %s was deleted", id)
 		}
 	}
 }
