@@ -5,14 +5,14 @@ cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go run ./cmd/flotsam demo -o html >"$work/report.html" 2>"$work/log" || {
+go run -ldflags="-s -w" ./cmd/flotsam demo -o html >"$work/report.html" 2>"$work/log" || {
   cat "$work/log" >&2
   exit 1
 }
 
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update
   --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$work/profile" --hide-scrollbars
-  "--window-size=1200,1100" --force-device-scale-factor=1.5)
+  "--window-size=1200,1425" --force-device-scale-factor=1.5 --run-all-compositor-stages-before-draw --virtual-time-budget=5000)
 if [ "$(id -u)" = 0 ]; then
   flags+=(--no-sandbox)
 fi

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/aws"
+	"github.com/flotsam/flotsam/shared/cloud/azure"
 	"github.com/flotsam/flotsam/shared/cloud/gcp"
 	"github.com/flotsam/flotsam/shared/cloud/openstack"
 )
@@ -19,6 +20,7 @@ func clouds() []declared {
 	return []declared{
 		{"aws", "AWS", aws.Kinds(), aws.BasePermissions()},
 		{"gcp", "Google Cloud", gcp.Kinds(), gcp.BasePermissions()},
+		{"azure", "Azure", azure.Kinds(), azure.BasePermissions()},
 		{"openstack", "OpenStack", openstack.Kinds(), openstack.BasePermissions()},
 	}
 }
