@@ -109,10 +109,10 @@ func TestPackageRunsAsTheModuleDeploysIt(t *testing.T) {
 		t.Errorf("the module's filter does not pass %s", operation)
 	}
 	h.deliver(encode(event))
-	for arm.Get(cluster.Outbound) != nil {
+	for arm.Get(cluster.Balancer) != nil {
 		h.nextNotice()
 	}
-	if arm.Get(cluster.ScaleSet) != nil || arm.Get(pinned) == nil || arm.Get(disk) == nil {
+	if arm.Get(cluster.ScaleSet) != nil || arm.Get(pinned) == nil || arm.Get(disk) == nil || arm.Get(cluster.Outbound) == nil {
 		t.Errorf("wrote %v", arm.Writes())
 	}
 }

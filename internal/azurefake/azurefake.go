@@ -34,7 +34,9 @@ type Call struct {
 
 // ARM is the fake. Change its exported fields only while no request is in flight.
 type ARM struct {
-	URL      string
+	URL string
+	// Token is the one access token that is accepted.
+	Token    string
 	PageSize int
 	// Created is the creation time of what is added from now on.
 	Created time.Time
@@ -68,6 +70,8 @@ type Fault struct {
 	Method, Path string
 	Status       int
 	Code         string
+	// Body, if set, is the whole answer, in place of an error with the code.
+	Body Object
 	// Times is how many requests fail. Zero means all.
 	Times int
 	// Late accepts a delete, and then fails its operation.
@@ -77,7 +81,7 @@ type Fault struct {
 // New starts a fake with one empty subscription, and points this process's credentials at it.
 func New(t testing.TB) *ARM {
 	a := &ARM{
-		t: t, PageSize: 5, Created: time.Date(2026, 2, 9, 14, 0, 0, 0, time.UTC),
+		t: t, Token: Token, PageSize: 5, Created: time.Date(2026, 2, 9, 14, 0, 0, 0, time.UTC),
 		resources: map[string]*resource{}, ghosts: map[string]*resource{}, role: []string{"*"},
 	}
 	server := httptest.NewServer(a)

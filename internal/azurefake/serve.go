@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,10 +39,13 @@ func (a *ARM) serve(w http.ResponseWriter, r *http.Request, call Call) *refusal 
 	id, collection := call.Path, len(segments(call.Path))%2 == 1
 	fault := a.faultFor(call)
 	switch {
-	case r.Header.Get("Authorization") != "Bearer "+Token:
+	case r.Header.Get("Authorization") != "Bearer "+a.Token:
 		return &refusal{http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is invalid."}
 	case r.URL.Query().Get("api-version") == "":
 		return &refusal{http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter is required."}
+	case fault != nil && fault.Body != nil:
+		answer(w, fault.Status, fault.Body)
+		return nil
 	case fault != nil && !fault.Late:
 		return &refusal{fault.Status, fault.Code, "The test asked for this."}
 	case id == "/providers/microsoft.resourcegraph/resources" && r.Method == http.MethodPost:
@@ -166,7 +170,9 @@ func inCollection(member *resource, collection, scope string) bool {
 	return within(id, collection)
 }
 
-// graph understands only a query that leaves out a list of types.
+var graphQuery = regexp.MustCompile(`^resources \| where type in~ \('[^']+'(, '[^']+')*\) \| project id, properties \| order by id asc$`)
+
+// graph understands only a query for a list of types.
 func (a *ARM) graph(w http.ResponseWriter, r *http.Request) *refusal {
 	var request struct {
 		Subscriptions []string
@@ -175,14 +181,14 @@ func (a *ARM) graph(w http.ResponseWriter, r *http.Request) *refusal {
 			SkipToken string `json:"$skipToken"`
 		}
 	}
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.Subscriptions) != 1 || !strings.HasSuffix(request.Query, "order by id asc") {
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.Subscriptions) != 1 || !graphQuery.MatchString(request.Query) {
 		return &refusal{http.StatusBadRequest, "BadRequest", fmt.Sprint("The query is not understood: ", request, err)}
 	}
 	all := maps.Clone(a.ghosts)
 	maps.Copy(all, a.resources)
 	rows := []Object{}
 	for _, id := range slices.Sorted(maps.Keys(all)) {
-		if isTop(id) && within(id, "/subscriptions/"+request.Subscriptions[0]) && !strings.Contains(request.Query, "'"+typeOf(id)+"'") && permits(a.role, typeOf(id)+"/read") {
+		if isTop(id) && within(id, "/subscriptions/"+request.Subscriptions[0]) && strings.Contains(request.Query, "'"+typeOf(id)+"'") && permits(a.role, typeOf(id)+"/read") {
 			rows = append(rows, Object{"id": all[id].id, "properties": all[id].body["properties"]})
 		}
 	}

@@ -179,6 +179,8 @@ func (a *ARM) writeBalancer(w http.ResponseWriter, r *http.Request, old *resourc
 	for _, pool := range items(properties(body)["backendAddressPools"]) {
 		delete(properties(pool), "backendIPConfigurations")
 	}
+	// The name takes the letter case of the latest write.
+	body["name"] = last(r.URL.Path)
 	a.begin(w, call.Path, http.StatusOK, &operation{finish: func() {
 		old.body, a.users = body, nil
 		a.touch(old.id)

@@ -34,7 +34,7 @@ func (c *client) addresses() kind {
 	})
 }
 
-// outboundAddresses are those that an installer made for the cluster's own outgoing traffic.
+// outboundAddresses are those that an installer made for its own NAT gateway.
 func (c *client) outboundAddresses() kind {
 	return declare(c, spec[addressProperties]{
 		Kind:    cloud.Kind{Name: outboundKind, Role: inventory.Network, Command: az("network", "public-ip", "delete")},
@@ -47,16 +47,13 @@ var natAddressName = regexp.MustCompile(`-natgw(-\d+)?$|-nat-gateway(-z\d+)?-ip$
 func describeAddress(r *inventory.Resource, d *document, p *addressProperties) {
 	r.Kind = addressKind
 	r.Aliases = tidy([]string{p.IPAddress, p.DNSSettings.FQDN})
-	for _, alias := range r.Aliases {
-		r.Tokens = append(r.Tokens, addressToken(alias))
-	}
 	r.Uses, r.UsedBy = targets(p.PublicIPPrefix), targets(p.IPConfiguration, p.NATGateway)
 	r.Charges = charge("public-ip/"+cmp.Or(d.SKU.Tier, "regional"), 1)
 	if strings.EqualFold(p.DeleteOption, "Delete") {
 		setFact(r, factCascades, p.IPConfiguration.folded())
 	}
 	installers := slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return owns(c) && c.Has(inventory.Installer) })
-	if cmp.Or(tag(r, "aks-managed-type"), tag(r, "type")) == "aks-slb-managed-outbound-ip" || installers && natAddressName.MatchString(armid.Name(r.ID)) {
+	if installers && natAddressName.MatchString(armid.Name(r.ID)) {
 		r.Kind = outboundKind
 	}
 	signAddress(r)
@@ -82,6 +79,21 @@ func signAddress(r *inventory.Resource) {
 			r.Doubt = "it names no Service, so it was supplied to the cluster, which copies its own tags onto such addresses"
 		}
 	}
+}
+
+func isAKSOutbound(r *inventory.Resource) bool {
+	return cmp.Or(tag(r, "aks-managed-type"), tag(r, "type")) == "aks-slb-managed-outbound-ip"
+}
+
+// addressTokens stand for a public address's IP address and DNS name. The address does not bear them
+// itself: Azure hands both out again, and their next holder would inherit the owner.
+func addressTokens(r *inventory.Resource) (tokens []string) {
+	if is(r.ID, addressType) {
+		for _, alias := range r.Aliases {
+			tokens = append(tokens, addressToken(alias))
+		}
+	}
+	return tokens
 }
 
 // linkAddress stops the deletion of a machine that would release the address.

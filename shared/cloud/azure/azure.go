@@ -6,6 +6,7 @@ package azure
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/config"
@@ -75,6 +76,7 @@ func Connect(ctx context.Context, scope config.Scope) (*cloud.Provider, error) {
 	return &cloud.Provider{
 		Scope:    inventory.Scope{Cloud: inventory.Azure, Account: account},
 		Identity: c.caller.String(),
+		Self:     tidy([]string{strings.ToLower(c.caller.Object)}),
 		Kinds:    declarations(c.kinds()),
 		Clusters: c.listClusters,
 		Link:     c.link,

@@ -16,6 +16,8 @@ const (
 	// factTargets lists the backends that a pool names by IP address, and factTargetNetwork their network.
 	factTargets       = "targets"
 	factTargetNetwork = "target-network"
+	// factAddresses lists the public addresses of a controller's balancer, where their names do not show that they go together.
+	factAddresses = "addresses"
 )
 
 type balancerProperties struct {
@@ -90,7 +92,7 @@ func describeBalancer(r *inventory.Resource, d *document, p *balancerProperties)
 // signBalancer recognises the cloud controller's balancers, which it does not tag. It names the
 // balancer and its pool after the cluster, each frontend after a Service, and an address after both.
 func signBalancer(r *inventory.Resource, p *balancerProperties) {
-	cluster := strings.TrimSuffix(armid.Name(r.ID), "-internal")
+	cluster := namesakeOf(r)
 	var addresses []string
 	poolAgrees, addressAgrees := false, false
 	for _, pool := range p.BackendAddressPools {
@@ -111,6 +113,8 @@ func signBalancer(r *inventory.Resource, p *balancerProperties) {
 	r.Signature = "its frontends are named after Services, as the cloud controller names them"
 	if addressAgrees {
 		r.Leads = tidy(addresses)
+	} else {
+		setFact(r, factAddresses, strings.Join(tidy(addresses), " "))
 	}
 	if len(addresses) == 1 {
 		r.Object = service(p.FrontendIPConfigurations[0].Name, "")
@@ -121,16 +125,34 @@ func signBalancer(r *inventory.Resource, p *balancerProperties) {
 	}
 }
 
+// namesakeOf returns the cluster name from which the cloud controller would have derived the balancer's.
+func namesakeOf(balancer *inventory.Resource) string {
+	return strings.TrimSuffix(armid.Name(balancer.ID), "-internal")
+}
+
+// linkBalancer leads a balancer to its addresses if one of them is tagged with the balancer's name.
+func (l *linker) linkBalancer(r *inventory.Resource) {
+	addresses := strings.Fields(r.Facts[factAddresses])
+	if slices.ContainsFunc(l.all(addresses), func(address *inventory.Resource) bool { return ownedBy(address, namesakeOf(r)) }) {
+		r.Leads = addresses
+	}
+	l.linkTargets(r)
+}
+
 // linkTargets makes a balancer or gateway needed by the machines that its pools name by address.
 // The addresses of a scale set's instances are not listed, so any set in that network may be meant.
+// That guess goes into the set's Needs, which no footprint follows.
 func (l *linker) linkTargets(r *inventory.Resource) {
 	network := r.Facts[factTargetNetwork]
 	for address := range strings.FieldsSeq(r.Facts[factTargets]) {
 		if nic, ok := l.interfaceAt[[2]string{network, address}]; ok {
-			r.NeededBy = append(r.NeededBy, nic)
-		} else {
-			r.NeededBy = append(r.NeededBy, l.scaleSetsIn[network]...)
+			r.NeededBy = tidy(r.NeededBy, []string{nic})
+			continue
 		}
-		r.NeededBy = tidy(r.NeededBy)
+		for _, set := range l.scaleSetsIn[network] {
+			if !slices.Contains(set.Needs, r.ID) {
+				set.Needs = append(set.Needs, r.ID)
+			}
+		}
 	}
 }

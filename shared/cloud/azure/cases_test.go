@@ -25,6 +25,20 @@ func TestLeftoverBalancerGoesAndThenItsAddress(t *testing.T) {
 	w.sweepRemoves(infraID, nil, address)
 }
 
+func TestBalancerIsKnownByTheTagOfAnAddressThatAUserNamed(t *testing.T) {
+	w := newWorld(t, inventory.Address)
+	address := w.shared.Address("ingress", "203.0.113.5", tags{"k8s-azure-service": "shop/web", "k8s-azure-cluster-name": "legacy"})
+	balancer := w.shared.Balancer("legacy", nil, azurefake.ServiceFrontend("shop/web", address))
+	w.sweepRemoves("legacy", nil, balancer, address)
+}
+
+func TestOutboundAddressOfAKSIsOfClassAddress(t *testing.T) {
+	w := newWorld(t)
+	cluster := w.shared.AKS("dev", w.subnet)
+	w.Remove(cluster.ID)
+	w.sweepRemoves("dev", nil, cluster.ScaleSet, cluster.Balancer, cluster.Kubelet).expect(report.Hold, cluster.Outbound)
+}
+
 func TestBalancerNamedKubernetesIsKnownByTheFootprintAlone(t *testing.T) {
 	w := newWorld(t, inventory.Address)
 	address := w.shared.ServiceAddress("kubernetes", "tracing/query", "203.0.113.5")
@@ -102,7 +116,7 @@ func sharedBalancer(t *testing.T) (w *world, balancer, frontend, address string)
 	address = w.shared.ServiceAddress(infraID, "shop/web", "203.0.113.5")
 	service := azurefake.ServiceFrontend("shop/web", address)
 	service.Ports = []int{80, 443}
-	balancer = w.shared.Balancer("edge", nil, service, azurefake.Frontend{Name: "mail", Address: w.shared.Address("mail", "203.0.113.6", nil), Ports: []int{25}})
+	balancer = w.shared.Balancer("Edge", nil, service, azurefake.Frontend{Name: "mail", Address: w.shared.Address("mail", "203.0.113.6", nil), Ports: []int{25}})
 	return w, balancer, balancer + "/frontendIPConfigurations/" + service.Name, address
 }
 
@@ -138,11 +152,21 @@ func TestFrontendInAnotherBalancerNeedsApproval(t *testing.T) {
 	w.sweepRemoves(infraID, []string{frontend}, address)
 	after := w.Get(balancer)
 	p := after["properties"].(object)
-	got := []any{entries(after, "frontendIPConfigurations"), entries(after, "loadBalancingRules"), entries(after, "probes"), after["fromTheFuture"], p["alsoNew"], p["theirChange"]}
-	want := []any{[]string{"mail"}, []string{"mail-TCP-25"}, []string{prefix + "-TCP-80", "mail-TCP-25", "unused"}, object{"on": true}, "kept", "kept"}
+	got := []any{entries(after, "frontendIPConfigurations"), entries(after, "loadBalancingRules"), entries(after, "probes"), after["fromTheFuture"], p["alsoNew"], p["theirChange"], after["name"]}
+	want := []any{[]string{"mail"}, []string{"mail-TCP-25"}, []string{prefix + "-TCP-80", "mail-TCP-25", "unused"}, object{"on": true}, "kept", "kept", "Edge"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the balancer has %v, want %v", got, want)
 	}
+}
+
+func TestFrontendInALivingClustersBalancerNeedsApproval(t *testing.T) {
+	w := newWorld(t, inventory.Address)
+	address := w.shared.ServiceAddress(infraID, "shop/web", "203.0.113.5")
+	frontend := azurefake.ServiceFrontend("shop/web", address)
+	living := w.shared.AKS("prod", w.subnet, frontend)
+	w.sweepRemoves(infraID, nil).expect(report.Blocked, address)
+	w.expectNoWrite()
+	w.sweepRemoves(infraID, []string{living.Balancer + "/frontendIPConfigurations/" + frontend.Name}, address)
 }
 
 func TestFrontendIsNotRemoved(t *testing.T) {

@@ -3,6 +3,7 @@ package azure
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -157,8 +158,18 @@ func (c *client) remove(ctx context.Context, id, version, ifMatch string) error 
 }
 
 type page[T any] struct {
-	Value    []T
+	Value    members[T]
 	NextLink string
+}
+
+// members is nil only if the answer lacks the field. A provider may write an empty listing as null.
+type members[T any] []T
+
+func (m *members[T]) UnmarshalJSON(data []byte) error {
+	var all []T
+	err := json.Unmarshal(data, &all)
+	*m = append(members[T]{}, all...)
+	return err
 }
 
 // list reads every page of a collection. With an error it returns the pages that it did read.

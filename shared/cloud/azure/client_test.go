@@ -1,6 +1,7 @@
 package azure_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"slices"
@@ -71,12 +72,73 @@ func TestFailedReadIsNeverAnEmptyOne(t *testing.T) {
 	} {
 		w := newWorld(t, everything()...)
 		w.shared.Disk("data", 8, owned())
+		w.shared.Add("Microsoft.KeyVault/vaults", "secrets", nil, nil)
 		w.Fail(azurefake.Fault{Path: path, Status: http.StatusForbidden, Code: "AuthorizationFailed"})
 		if r := w.sweep(infraID); len(r.NotScanned) == 0 {
 			t.Errorf("%s failed, and the report does not say so", path)
 		}
 		w.expectNoWrite()
 	}
+}
+
+func TestAnswersThatDoNotStopASweep(t *testing.T) {
+	for name, fault := range map[string]azurefake.Fault{
+		"an empty listing as null":          {Path: "/applicationGateways", Status: http.StatusOK, Body: object{"value": nil}},
+		"a cloud without ARO":               {Path: "/openShiftClusters", Status: http.StatusNotFound, Code: "InvalidResourceNamespace"},
+		"no call for permissions":           {Path: "/permissions", Status: http.StatusNotFound, Code: "InvalidResourceType"},
+		"no word on permissions":            {Path: "/permissions", Status: http.StatusOK, Body: object{"value": []object{}}},
+		"Resource Graph down, but unneeded": {Path: "Microsoft.ResourceGraph/resources", Status: http.StatusForbidden, Code: "AccessDenied"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, everything()...)
+			g := w.Group(infraID+"-rg", owned())
+			w.Fail(fault)
+			if r := w.sweepRemoves(infraID, nil, g.Disk("data", 8, owned()), g.ID); len(r.NotScanned) > 0 {
+				t.Error(r.NotScanned)
+			}
+		})
+	}
+}
+
+func TestAnswersThatLeaveLifeUnknown(t *testing.T) {
+	for name, faults := range map[string][]azurefake.Fault{
+		"an answer that is no listing": {{Path: "/virtualMachines", Status: http.StatusOK, Body: object{}}},
+		"a role on single groups only": {
+			{Path: "/permissions", Status: http.StatusOK, Body: object{"value": []object{}}},
+			{Path: "/locks", Status: http.StatusForbidden, Code: "AuthorizationFailed"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, everything()...)
+			w.shared.Disk("data", 8, owned())
+			for _, fault := range faults {
+				w.Fail(fault)
+			}
+			w.sweepRemoves(infraID, nil).expectState(report.Unknown)
+		})
+	}
+}
+
+func TestLocksThatAreNotFoundAreNoDeletion(t *testing.T) {
+	w := newWorld(t, everything()...)
+	disk := w.shared.Disk("data", 8, owned())
+	w.Before = func(call azurefake.Call) {
+		if strings.EqualFold(call.Path, disk) {
+			w.Fail(azurefake.Fault{Path: "/denyAssignments", Status: http.StatusNotFound, Code: "NotFound"})
+		}
+	}
+	if f := w.sweepRemoves(infraID, nil).finding(disk); f.Outcome != report.Failed {
+		t.Errorf("the outcome is %s: %s", f.Outcome, f.Reason)
+	}
+}
+
+func TestIdentityThatFlotsamRunsAsStays(t *testing.T) {
+	w := newWorld(t)
+	identity := w.shared.Identity("runner", owned())
+	w.Assign(w.network, azurefake.GUID(identity))
+	w.Token = "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"oid":"`+azurefake.GUID(identity)+`"}`)) + ".unsigned"
+	t.Setenv("FLOTSAM_ACCESS_TOKEN", w.Token)
+	w.sweepRemoves(infraID, nil).expect(report.Keep, identity)
 }
 
 func TestNothingIsDeletedByACallerWhoCannotSeeEveryStranger(t *testing.T) {

@@ -93,12 +93,12 @@ func (c *client) clusterOf(service managedService, d *document) (inventory.Clust
 	if p.NodeResourceGroup != "" {
 		group = c.subscription + "/resourcegroups/" + strings.ToLower(p.NodeResourceGroup)
 	}
+	// Network stays empty: a cluster's own gateway or endpoint can be in another, and is no earlier life's for that.
 	cluster := inventory.Cluster{
 		ID: id, Source: service.name, Status: p.ProvisioningState, Deleting: strings.EqualFold(p.ProvisioningState, "Deleting"),
 		Life: p.ResourceUID, Created: d.SystemData.CreatedAt.Time, Tags: d.Tags,
 		Uses: tidy(mentioned(d.Properties), d.identities(), []string{group}),
 	}
-	cluster.Network = networkOf(cluster.Uses)
 	if !cluster.Deleting && p.PowerState.Code == "Stopped" {
 		cluster.Status = p.PowerState.Code
 	}
@@ -129,7 +129,7 @@ func (c *client) clusterOf(service managedService, d *document) (inventory.Clust
 	return cluster, nil
 }
 
-// confirmAbsent reads each managed cluster that is asked about or marked, and that the listing lacks.
+// confirmAbsent reads each managed cluster that is asked about, marked or indexed, and that the listing lacks.
 func (c *client) confirmAbsent(ctx context.Context, query cloud.Query, inv *inventory.Inventory) error {
 	listed := map[string]bool{}
 	for _, cluster := range inv.Clusters {
@@ -137,6 +137,9 @@ func (c *client) confirmAbsent(ctx context.Context, query cloud.Query, inv *inve
 	}
 	absent := []string{c.clusterID(query.Cluster)}
 	for i := range inv.Resources {
+		if id, ok := armid.Cluster(inv.Resources[i].ID); ok {
+			absent = append(absent, id)
+		}
 		for _, claim := range inv.Resources[i].Claims {
 			if claim.Has(inventory.Managed) && !listed[claim.Cluster] {
 				absent = append(absent, claim.Cluster)
@@ -216,7 +219,7 @@ func (c *client) pulse(ctx context.Context, query cloud.Query) (cloud.Pulse, err
 	if len(direct) > 0 {
 		inv.Clusters = append(slices.DeleteFunc(inv.Clusters, func(listed inventory.Cluster) bool { return listed.ID == query.Cluster }), direct...)
 	}
-	newLinker(inv).adoptAll()
+	newLinker(inv).adoptAll(query)
 	machines := slices.DeleteFunc(inv.Resources, func(r inventory.Resource) bool { return r.Role != inventory.Machine })
 	return cloud.Pulse{Clusters: inv.Clusters, Machines: machines}, nil
 }

@@ -22,9 +22,10 @@ type diskProperties struct {
 	CreationData struct{ SourceResourceID string }
 }
 
+// disks are not Independent: without their listing, a machine would take an unseen boot disk along.
 func (c *client) disks() kind {
 	return declare(c, spec[diskProperties]{
-		Kind:    cloud.Kind{Name: "disk", Class: inventory.Data, Independent: true, Command: az("disk", "delete", "--yes")},
+		Kind:    cloud.Kind{Name: "disk", Class: inventory.Data, Command: az("disk", "delete", "--yes")},
 		armType: "Microsoft.Compute/disks", version: diskVersion,
 		describe: func(r *inventory.Resource, d *document, p *diskProperties) {
 			for _, machine := range append(d.ManagedByExtended, d.ManagedBy) {
@@ -32,7 +33,7 @@ func (c *client) disks() kind {
 			}
 			r.Charges, r.Lock = diskCharges(d.SKU.Name, p.DiskSizeGB), transferLock(r, "disk", p.DiskState)
 			if madeByDiskDriver(r) {
-				r.Signature, r.Tokens = "the disk CSI driver made it", []string{sourceToken(r.ID)}
+				r.Signature = "the disk CSI driver made it"
 				if volume := tag(r, "kubernetes.io-created-for-pv-name"); volume != "" {
 					r.Object = &inventory.Object{Kind: "PersistentVolume", Name: volume}
 				}
@@ -51,7 +52,8 @@ func (c *client) snapshots() kind {
 		describe: func(r *inventory.Resource, _ *document, p *diskProperties) {
 			r.Charges, r.Lock = charge("snapshot/gb", float64(p.DiskSizeGB)), transferLock(r, "snapshot", p.DiskState)
 			switch {
-			case hasTagPrefix(r, "velero.io-backup"):
+			// A snapshot that Velero takes through CSI has none of its tags, only the name that it gave.
+			case hasTagPrefix(r, "velero.io-backup"), strings.HasPrefix(tag(r, "kubernetes.io-created-for-snapshot-name"), "velero-"):
 				r.Backup = "Velero"
 			case strings.EqualFold(tag(r, "CreatedBy"), "AzureBackup"):
 				r.Backup = "Azure Backup"
@@ -84,9 +86,9 @@ func (l *linker) linkSnapshot(snapshot *inventory.Resource) {
 		return
 	}
 	if group := l.byID[armid.Group(source)]; l.byID[source] == nil && (group == nil || isOwned(group)) {
-		source = armid.Group(source)
+		source = sourceToken(armid.Group(source))
 	}
-	snapshot.Leads = []string{sourceToken(source)}
+	snapshot.Leads = []string{source}
 }
 
 // diskCharges rounds the size up to the tier that is billed, except where the size itself is.

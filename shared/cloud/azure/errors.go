@@ -46,7 +46,8 @@ func faultOfCode(code string) cloud.Fault {
 		return cloud.Protected
 	case "AuthorizationFailed", "LinkedAuthorizationFailed", "SubscriptionNotFound", "ReadOnlyDisabledSubscription":
 		return cloud.Denied
-	case "MissingSubscriptionRegistration", "SubscriptionNotRegistered":
+	case "MissingSubscriptionRegistration", "SubscriptionNotRegistered", "InvalidResourceNamespace":
+		// InvalidResourceType is not among these: a retired API version gives it too.
 		return cloud.Absent
 	case "RetryableErrorDueToAnotherOperation", "AnotherOperationInProgress", "ReferencedResourceNotProvisioned",
 		"RetryableError", "InternalServerError", "InternalOperationError", "CanceledAndSupersededDueToAnotherOperation":

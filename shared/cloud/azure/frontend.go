@@ -75,13 +75,24 @@ func frontendsOf(balancer *inventory.Resource, p *balancerProperties) ([]invento
 // linkFrontend joins a frontend and an address that were made for one Service. Only the address
 // records the Service's name, and on AKS only the balancer shows the cluster.
 func (l *linker) linkFrontend(entry *inventory.Resource) {
+	balancer := l.byID[entry.Within]
 	for _, address := range l.all(entry.Uses) {
+		if address.Signature != "" {
+			// By these a footprint still knows the address's DNS records once the address is gone.
+			entry.Tokens = addressTokens(address)
+		}
 		if address.Object == nil || entry.Object == nil || address.Object.UID != entry.Object.UID {
 			continue
 		}
-		entry.Object = address.Object
-		if isOwned(l.byID[entry.Within]) {
-			address.Leads = []string{entry.Within}
+		if entry.Object = address.Object; !isOwned(balancer) {
+			continue
+		}
+		address.Leads = []string{balancer.ID}
+		for _, claim := range inherited(address, "it serves the address") {
+			// Another cluster's Service must not go with this cluster's balancer.
+			if owns(claim) && !ownedBy(balancer, claim.Cluster) {
+				entry.Claims = append(entry.Claims, inventory.Claim{Cluster: claim.Cluster, Relation: inventory.Used, Marker: claim.Marker})
+			}
 		}
 	}
 }
@@ -104,13 +115,15 @@ func (c *client) readFrontend(ctx context.Context, id string) (inventory.Resourc
 	if i < 0 {
 		return inventory.Resource{}, nil, fmt.Errorf("frontend %s is %w", armid.Name(id), cloud.Gone)
 	}
-	entry, err := c.withGuard(ctx, resources[i])
-	return entry, raw, err
+	return resources[i], raw, nil
 }
 
 func (c *client) rereadFrontend(ctx context.Context, old inventory.Resource) (inventory.Resource, error) {
 	entry, _, err := c.readFrontend(ctx, old.ID)
-	return entry, err
+	if err != nil {
+		return entry, err
+	}
+	return c.withGuard(ctx, entry)
 }
 
 // removeFrontend writes the balancer back without the frontend. If the balancer has changed
@@ -118,6 +131,9 @@ func (c *client) rereadFrontend(ctx context.Context, old inventory.Resource) (in
 func (c *client) removeFrontend(ctx context.Context, r inventory.Resource) error {
 	defer c.takeTurn(r.Within)()
 	entry, raw, err := c.readFrontend(ctx, r.ID)
+	if err == nil {
+		entry, err = c.withGuard(ctx, entry)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -131,5 +147,7 @@ func (c *client) removeFrontend(ctx context.Context, r inventory.Resource) error
 	if err != nil {
 		return err
 	}
-	return c.write(ctx, call{method: http.MethodPut, path: armid.Top(r.ID), version: networkVersion, body: balancer, ifMatch: etag})
+	// A write sets the letter case of the name, so it must be the owner's.
+	path, _ := balancer["id"].(string)
+	return c.write(ctx, call{method: http.MethodPut, path: path, version: networkVersion, body: balancer, ifMatch: etag})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
 	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/plan"
 )
 
 const (
@@ -68,7 +69,7 @@ func (c *client) removeGroup(ctx context.Context, group inventory.Resource) erro
 	if err != nil {
 		return err
 	}
-	if !granted.allow(readAll) {
+	if len(granted) > 0 && !granted.allow(readAll) {
 		return fmt.Errorf("%w: without %s on the group, nothing shows that it is empty", cloud.Denied, readAll)
 	}
 	members, err := list[document](ctx, c, group.ID+"/resources", resourcesVersion)
@@ -112,7 +113,7 @@ func (l *linker) adoptManaged(r, group *inventory.Resource, cluster string) {
 	}
 	switch {
 	case r.ID != armid.Top(r.ID):
-	case hasTagPrefix(r, "aks-managed-", "karpenter.azure.com_cluster"), r.Kind == outboundKind:
+	case hasTagPrefix(r, "aks-managed-", "karpenter.azure.com_cluster"), isAKSOutbound(r):
 		made = "it has AKS's tags"
 	case r.Signature != "" && !r.Quiet:
 		made = r.Signature
@@ -145,8 +146,8 @@ func disown(r *inventory.Resource) {
 
 func adoptUnmanaged(r, group *inventory.Resource) {
 	aksTagged := slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return c.Has(inventory.Managed) })
-	if aksTagged && r.Signature == "" && r.Role != inventory.Machine && r.Kind != balancerKind && r.Kind != outboundKind {
-		r.Doubt = "it has AKS's tags outside the cluster's managed group, so it was supplied, or moved here to be kept"
+	if aksTagged && r.Signature == "" && r.Kind != balancerKind {
+		r.Doubt = "it has AKS's tags outside the cluster's managed group, so it was supplied, copied, or moved here to be kept"
 	}
 	if r.ID != armid.Top(r.ID) {
 		return
@@ -176,9 +177,7 @@ func (l *linker) linkGroup(r *inventory.Resource) {
 	}
 	r.Uses = tidy(r.Uses, []string{group.ID})
 	r.Leaving = r.Leaving || group.Leaving
-	if hasTagPrefix(group, keepTag) && !strings.EqualFold(tag(group, keepTag), "false") {
+	if new(plan.Policy).Spared(group) != "" {
 		group.Needs = append(group.Needs, r.ID)
 	}
 }
-
-const keepTag = "flotsam-keep"

@@ -30,9 +30,11 @@ func (c *client) link(ctx context.Context, query cloud.Query, inv *inventory.Inv
 		indexErr, graphErr, guardsErr, sightErr error
 		reads                                   sync.WaitGroup
 	)
-	reads.Go(func() { index, indexErr = c.readIndex(ctx) })
-	reads.Go(func() { rows, graphErr = c.readGraph(ctx, known) })
-	reads.Go(func() { guards, guardsErr = c.readGuards(ctx, c.subscription) })
+	reads.Go(func() {
+		index, indexErr = c.readIndex(ctx)
+		rows, graphErr = c.readGraph(ctx, index, known)
+	})
+	reads.Go(func() { guards, guardsErr = c.readGuards(ctx) })
 	reads.Go(func() { blind, note, sightErr = c.checkSight(ctx) })
 	reads.Wait()
 
@@ -47,12 +49,16 @@ func (c *client) link(ctx context.Context, query cloud.Query, inv *inventory.Inv
 	fail("the resources of other types", cmp.Or(indexErr, c.addIndexed(ctx, inv, index, known)), inventory.HidesUsers)
 	fail("Resource Graph", graphErr, inventory.HidesUsers)
 	fail("locks", guardsErr, inventory.HidesUsers)
+	if note != "" {
+		// Only a caller with a role on the whole subscription may read its locks.
+		sightErr = guardsErr
+	}
 	fail("the caller's permissions", sightErr, inventory.HidesLife)
 	fail("a managed cluster", c.confirmAbsent(ctx, query, inv), inventory.HidesLife)
 	inv.Failures, inv.Notes = append(inv.Failures, blind...), tidy(inv.Notes, []string{note})
 
 	l := newLinker(inv)
-	l.adoptAll()
+	l.adoptAll(query)
 	l.linkAll()
 	l.linkGraph(rows)
 	identities := l.orphanedIdentities()
@@ -76,26 +82,32 @@ type linker struct {
 	bearers map[string][]string
 	// interfaceAt is keyed by network and private address.
 	interfaceAt map[[2]string]string
-	scaleSetsIn map[string][]string
+	scaleSetsIn map[string][]*inventory.Resource
+	// endpoints has the private endpoints' IDs by UID.
+	endpoints map[string]string
 }
 
 func newLinker(inv *inventory.Inventory) *linker {
 	l := &linker{
 		inv: inv, byID: make(map[string]*inventory.Resource, len(inv.Resources)), otherIDs: map[string][]string{},
-		bearers: map[string][]string{}, interfaceAt: map[[2]string]string{}, scaleSetsIn: map[string][]string{},
+		bearers: map[string][]string{}, interfaceAt: map[[2]string]string{}, scaleSetsIn: map[string][]*inventory.Resource{},
+		endpoints: map[string]string{},
 	}
 	for i := range inv.Resources {
 		r := &inv.Resources[i]
 		l.byID[r.ID] = r
-		for _, token := range r.Tokens {
+		for _, token := range slices.Concat(r.Tokens, addressTokens(r)) {
 			l.bearers[token] = append(l.bearers[token], r.ID)
 		}
-		if r.Kind == interfaceKind {
+		switch {
+		case r.Kind == interfaceKind:
 			for _, address := range r.Aliases {
 				l.interfaceAt[[2]string{r.Network, address}] = r.ID
 			}
-		} else if r.Role == inventory.Machine && r.Network != "" {
-			l.scaleSetsIn[r.Network] = append(l.scaleSetsIn[r.Network], r.ID)
+		case r.Kind == endpointKind:
+			l.endpoints[r.UID] = r.ID
+		case r.Role == inventory.Machine && r.Network != "":
+			l.scaleSetsIn[r.Network] = append(l.scaleSetsIn[r.Network], r)
 		}
 	}
 	return l
@@ -113,16 +125,32 @@ func (l *linker) all(ids []string) []*inventory.Resource {
 }
 
 // adoptAll settles the claims, which the other links build on.
-func (l *linker) adoptAll() {
+func (l *linker) adoptAll(query cloud.Query) {
 	for i := range l.inv.Resources {
 		l.noteOtherIDs(&l.inv.Resources[i])
 	}
 	for i, cluster := range l.inv.Clusters {
-		l.inv.Clusters[i].Aliases = tidy(cluster.Aliases, l.otherIDs[cluster.ID])
+		l.inv.Clusters[i].Aliases = tidy(cluster.Aliases, l.otherIDs[cluster.ID], l.livesAs(cluster, query))
 	}
 	for i := range l.inv.Resources {
 		l.adopt(&l.inv.Resources[i])
 	}
+}
+
+// livesAs returns the IDs that must not be judged dead while the cluster exists: any that its node
+// group is marked with, and its bare name if that is asked about, which pipelines and users' tags may use.
+func (l *linker) livesAs(cluster inventory.Cluster, query cloud.Query) (ids []string) {
+	if strings.EqualFold(armid.Name(cluster.ID), query.Cluster) {
+		ids = append(ids, query.Cluster)
+	}
+	for _, group := range l.all(cluster.Uses) {
+		for _, claim := range group.Claims {
+			if claim.Cluster != cluster.ID && slices.Contains(cluster.Tokens, sourceToken(group.ID)) {
+				ids = append(ids, claim.Cluster)
+			}
+		}
+	}
+	return ids
 }
 
 // noteOtherIDs learns a managed cluster's other IDs from what is in its group: its bare name, an
@@ -148,7 +176,7 @@ func (l *linker) noteOtherIDs(r *inventory.Resource) {
 		candidates = append(candidates, strings.TrimSuffix(armid.Name(r.ID), "-internal"))
 	}
 	const infraStem, infraSuffix = 21, len("-x7k2p")
-	stem := strings.TrimSuffix(name[:min(len(name), infraStem)], "-")
+	stem := strings.TrimSuffix(strings.ReplaceAll(name[:min(len(name), infraStem)], "_", "-"), "-")
 	for _, id := range candidates {
 		derived := aro && clusterid.IsOpenShift(id) && id[:len(id)-infraSuffix] == stem
 		if id != cluster && (id == name || r == group || derived) {
@@ -159,7 +187,7 @@ func (l *linker) noteOtherIDs(r *inventory.Resource) {
 
 func (l *linker) linkAll() {
 	links := map[string]func(*inventory.Resource){
-		machineKind: l.linkMachine, balancerKind: l.linkTargets, gatewayKind: l.linkTargets, frontendKind: l.linkFrontend,
+		machineKind: l.linkMachine, balancerKind: l.linkBalancer, gatewayKind: l.linkTargets, frontendKind: l.linkFrontend,
 		addressKind: l.linkAddress, subnetKind: l.linkSubnet, snapshotKind: l.linkSnapshot, assignmentKind: l.linkAssignment,
 		recordKind: l.linkRecord, privateRecordKind: l.linkRecord, zoneLinkKind: l.linkZoneLink,
 	}

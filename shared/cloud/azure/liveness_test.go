@@ -31,12 +31,17 @@ func TestAKSClusterIsNotDead(t *testing.T) {
 		"being deleted": {func(w *world, c azurefake.AKS) {
 			w.Edit(c.ID, func(_, p object) { p["provisioningState"] = "Deleting" })
 		}, report.Deleting},
-		"missing from the list":  {func(w *world, c azurefake.AKS) { w.Unlist(c.ID) }, report.Alive},
-		"denied":                 {fail(http.StatusForbidden, "AuthorizationFailed"), report.Unknown},
-		"throttled":              {fail(http.StatusTooManyRequests, "TooManyRequests"), report.Unknown},
-		"behind an outage":       {fail(http.StatusServiceUnavailable, "ServiceUnavailable"), report.Unknown},
-		"in a lost subscription": {fail(http.StatusNotFound, "SubscriptionNotFound"), report.Unknown},
-		"behind a proxy's 404":   {fail(http.StatusNotFound, ""), report.Unknown},
+		"gone, but its group is a living cluster's": {func(w *world, c azurefake.AKS) {
+			w.Put(c.ID+"2", w.Get(c.ID))
+			w.Remove(c.ID)
+		}, report.Alive},
+		"missing from the list":    {func(w *world, c azurefake.AKS) { w.Unlist(c.ID) }, report.Alive},
+		"denied":                   {fail(http.StatusForbidden, "AuthorizationFailed"), report.Unknown},
+		"throttled":                {fail(http.StatusTooManyRequests, "TooManyRequests"), report.Unknown},
+		"behind an outage":         {fail(http.StatusServiceUnavailable, "ServiceUnavailable"), report.Unknown},
+		"in a lost subscription":   {fail(http.StatusNotFound, "SubscriptionNotFound"), report.Unknown},
+		"behind a retired version": {fail(http.StatusNotFound, "InvalidResourceType"), report.Unknown},
+		"behind a proxy's 404":     {fail(http.StatusNotFound, ""), report.Unknown},
 		"gone, machines unlisted": {func(w *world, c azurefake.AKS) {
 			w.Remove(c.ID)
 			w.Grant(slices.DeleteFunc(declared([]inventory.Class{""}), func(a string) bool { return a == "*/read" || strings.HasSuffix(a, "ScaleSets/read") })...)
@@ -77,6 +82,25 @@ func TestNodesOfADeletedAKSClusterGoAndAUsersThingsStay(t *testing.T) {
 		cluster.Nodes.ID+"/providers/Microsoft.Compute/disks/aks-default-x2_OSDisk", cluster.Nodes.ID+"/providers/Microsoft.Network/networkInterfaces/aks-default-x2-nic")
 	r.expect(report.Hold, moved, files)
 	r.expect(report.Blocked, cluster.Nodes.ID)
+}
+
+func TestLivingClustersResourceInAnotherNetworkIsNoEarlierLifes(t *testing.T) {
+	w := newWorld(t)
+	cluster := w.shared.AKS("dev", w.subnet)
+	w.Edit(cluster.ID, func(body, _ object) { delete(body, "systemData") })
+	cluster.Nodes.Add("Microsoft.Network/privateEndpoints", "files", tags{"aks-managed-cluster-name": "dev", "aks-managed-cluster-rg": "Platform"},
+		object{"subnet": azurefake.Ref(w.Subnet(w.shared.Network("storage", nil), "endpoints"))})
+	if audit := w.auditDeleting(); len(audit.Clusters) > 0 {
+		t.Errorf("the audit found %+v", audit.Clusters)
+	}
+	w.expectNoWrite()
+}
+
+func TestClusterThatOnlyTheIndexHasKeepsWhatItUses(t *testing.T) {
+	w := newWorld(t)
+	subnet := w.Subnet(w.shared.Network(infraID+"-vnet", owned()), infraID+"-worker-subnet")
+	w.Unlist(w.shared.Add("Microsoft.ContainerService/managedClusters", "new", nil, object{"agentPoolProfiles": []object{{"vnetSubnetID": subnet}}}))
+	w.sweepRemoves(infraID, nil).expect(report.Blocked, subnet)
 }
 
 func TestGroupOfAnotherServiceIsNeverAClusters(t *testing.T) {
@@ -124,6 +148,7 @@ func TestSelfManagedClusterIsNotDead(t *testing.T) {
 		"a bare machine in its group": {infraID, func(w *world) { w.Group("supplied", owned()).Machine("node", nil, w.subnet) }, report.Alive},
 		"a scale set of kOps":         {"web.k8s.local", func(w *world) { w.shared.ScaleSet("nodes", tags{"KubernetesCluster": "web.k8s.local"}, w.subnet) }, report.Alive},
 		"a shoot's group":             {shoot, func(w *world) { w.Group(shoot, nil) }, report.Unknown},
+		"an AKS by its bare name":     {"web", func(w *world) { w.shared.AKS("Web", w.subnet) }, report.Alive},
 		"an AKS of Cluster API's": {"web", func(w *world) {
 			w.Edit(w.shared.AKS("other-name", w.subnet).ID, func(body, _ object) { body["tags"] = tags{api: "owned"} })
 		}, report.Alive},

@@ -3,12 +3,14 @@ package azure
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
@@ -39,16 +41,16 @@ type denial struct {
 
 type principal struct{ ID, Type string }
 
-// readGuards lists the guards at, above and below a scope.
-func (c *client) readGuards(ctx context.Context, scope string) (*guards, error) {
+// readGuards lists the guards on, above and in the subscription.
+func (c *client) readGuards(ctx context.Context) (*guards, error) {
 	locks, err := list[struct {
 		ID, Name   string
 		Properties struct{ Level string }
-	}](ctx, c, scope+"/providers/Microsoft.Authorization/locks", "2016-09-01")
+	}](ctx, c, c.subscription+"/providers/Microsoft.Authorization/locks", "2016-09-01")
 	if err != nil {
 		return nil, fmt.Errorf("listing locks: %w", err)
 	}
-	denials, err := list[denial](ctx, c, scope+"/providers/Microsoft.Authorization/denyAssignments", accessVersion)
+	denials, err := list[denial](ctx, c, c.subscription+"/providers/Microsoft.Authorization/denyAssignments", accessVersion)
 	if err != nil {
 		return nil, fmt.Errorf("listing deny assignments: %w", err)
 	}
@@ -124,12 +126,11 @@ func (d denial) lift() string {
 
 // withGuard adds to a resource that was just read whatever guards it now.
 func (c *client) withGuard(ctx context.Context, r inventory.Resource) (inventory.Resource, error) {
-	scope := cmp.Or(armid.Top(r.ID), r.ID)
-	if r.Kind == assignmentKind {
-		// Its scope may be of any type, and gone.
-		scope = c.subscription
+	g, err := c.readGuards(ctx)
+	if classify(err) == cloud.Gone {
+		// What was not found is the listing, not the resource.
+		return r, errors.New(err.Error())
 	}
-	g, err := c.readGuards(ctx, scope)
 	if err != nil {
 		return r, err
 	}

@@ -173,6 +173,10 @@ func owns(claim inventory.Claim) bool {
 
 func isOwned(r *inventory.Resource) bool { return slices.ContainsFunc(r.Claims, owns) }
 
+func ownedBy(r *inventory.Resource, cluster string) bool {
+	return slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return owns(c) && c.Cluster == cluster })
+}
+
 // inherited returns a parent's claims for something that cannot be tagged, or was not.
 func inherited(parent *inventory.Resource, why string) []inventory.Claim {
 	claims := slices.Clone(parent.Claims)
@@ -184,7 +188,7 @@ func inherited(parent *inventory.Resource, why string) []inventory.Claim {
 
 func principalToken(id string) string { return "principal:" + strings.ToLower(id) }
 
-// sourceToken stands for a disk, or for a cluster's own group, as the source of snapshots.
+// sourceToken stands for a cluster's own group as the source of snapshots.
 func sourceToken(id string) string { return "source:" + id }
 
 func addressToken(address string) string {

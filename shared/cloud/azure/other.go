@@ -44,15 +44,21 @@ type graphRow struct {
 }
 
 // readGraph fetches the properties of the types that have no kind, which no one listing gives.
-func (c *client) readGraph(ctx context.Context, known map[string]kind) ([]graphRow, error) {
+func (c *client) readGraph(ctx context.Context, index []document, known map[string]kind) ([]graphRow, error) {
 	var types []string
-	for armType := range known {
-		types = append(types, "'"+armType+"'")
+	for i := range index {
+		armType := armid.Type(armid.Fold(index[i].ID))
+		if _, ok := known[armType]; !ok && !onlyWatches(armType) {
+			types = append(types, "'"+strings.ReplaceAll(armType, "'", `\'`)+"'")
+		}
+	}
+	if len(types) == 0 {
+		return nil, nil
 	}
 	options := map[string]any{"$top": 1000, "resultFormat": "objectArray"}
 	request := call{method: http.MethodPost, path: "/providers/Microsoft.ResourceGraph/resources", version: "2022-10-01", body: map[string]any{
 		"subscriptions": []string{armid.Name(c.subscription)}, "options": options,
-		"query": "resources | where type !in~ (" + strings.Join(tidy(types), ", ") + ") | project id, properties | order by id asc",
+		"query": "resources | where type in~ (" + strings.Join(tidy(types), ", ") + ") | project id, properties | order by id asc",
 	}}
 	var rows []graphRow
 	for {

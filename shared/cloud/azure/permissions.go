@@ -46,20 +46,26 @@ func wildcard(pattern, text string) bool {
 	return ok && strings.HasSuffix(text, pieces[len(pieces)-1])
 }
 
+// granted returns what the caller may do, or nothing if the endpoint does not say: Azure documents
+// this call for groups and resources only.
 func (c *client) granted(ctx context.Context, scope string) (actions, error) {
-	return list[struct{ Actions, NotActions []string }](ctx, c, scope+"/providers/Microsoft.Authorization/permissions", accessVersion)
+	granted, err := list[struct{ Actions, NotActions []string }](ctx, c, scope+"/providers/Microsoft.Authorization/permissions", accessVersion)
+	unoffered := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
+	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && slices.Contains(unoffered, refusal.StatusCode) {
+		return nil, nil
+	}
+	return granted, err
 }
 
 // checkSight finds the listings that only look complete: Azure leaves out, without an error,
 // whatever the caller may not read.
 func (c *client) checkSight(ctx context.Context) (failures []inventory.Failure, note string, err error) {
 	granted, err := c.granted(ctx, c.subscription)
-	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && (refusal.StatusCode == http.StatusNotFound || refusal.StatusCode == http.StatusBadRequest) {
-		// Azure documents this call for groups and resources only.
-		return nil, "this endpoint does not say what the caller may read, so the listings are taken as complete", nil
-	}
 	if err != nil {
 		return nil, "", err
+	}
+	if len(granted) == 0 {
+		return nil, "Azure does not say what the caller may read, so the listings are taken as complete if the subscription's locks can be read", nil
 	}
 	check := func(what string, needed []string, effect inventory.Effect) {
 		if i := slices.IndexFunc(needed, func(action string) bool { return !granted.allow(action) }); i >= 0 {

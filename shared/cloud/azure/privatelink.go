@@ -11,6 +11,8 @@ import (
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
+const endpointKind = "private-endpoint"
+
 type linkServiceProperties struct {
 	Alias                                string
 	LoadBalancerFrontendIPConfigurations []ref
@@ -74,7 +76,7 @@ type endpointProperties struct {
 
 func (c *client) endpoints() kind {
 	return declare(c, spec[endpointProperties]{
-		Kind:    cloud.Kind{Name: "private-endpoint", Drains: true, Command: az("network", "private-endpoint", "delete")},
+		Kind:    cloud.Kind{Name: endpointKind, Drains: true, Command: az("network", "private-endpoint", "delete")},
 		armType: "Microsoft.Network/privateEndpoints", version: networkVersion,
 		describe: func(r *inventory.Resource, _ *document, p *endpointProperties) {
 			r.Uses, r.Charges = targets(p.Subnet), charge("private-endpoint", 1)

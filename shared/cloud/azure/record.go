@@ -114,6 +114,10 @@ func (c *client) recordsOf(ctx context.Context, zone *inventory.Resource, s spec
 // linkRecord makes a record hold the public address that it points at: releasing that first would
 // hand the name to the address's next owner. external-dns's records lead to their addresses.
 func (l *linker) linkRecord(record *inventory.Resource) {
+	// Azure removes the records that it made for a private endpoint together with the endpoint.
+	if _, uid, ok := strings.Cut(tag(record, "creator"), " with resource guid "); ok && l.endpoints[uid] != "" {
+		record.PartOf = l.endpoints[uid]
+	}
 	zone := l.byID[armid.Top(record.ID)]
 	if zone != nil && isOwned(zone) && record.PartOf == "" {
 		zone.Needs = append(zone.Needs, record.ID)
@@ -123,6 +127,7 @@ func (l *linker) linkRecord(record *inventory.Resource) {
 	for address := range strings.FieldsSeq(record.Facts[factPointsAt]) {
 		if bearers := l.bearers[addressToken(address)]; len(bearers) > 0 {
 			record.Uses, leads = tidy(record.Uses, bearers), append(leads, bearers...)
+			doubtRepointed(record, l.byID[bearers[0]])
 		} else {
 			dangling, leads = true, append(leads, addressToken(address))
 		}
@@ -143,5 +148,13 @@ func (l *linker) linkRecord(record *inventory.Resource) {
 	}
 	if dangling && record.Kind == recordKind && (record.Signature != "" || isOwned(record)) {
 		record.Warning = "it points at " + record.Facts[factPointsAt] + ", which this subscription does not have: whoever gets that can take over " + record.Name
+	}
+}
+
+// doubtRepointed holds a marked record whose address is not its cluster's: a record keeps its
+// metadata when someone points it at the cluster's replacement.
+func doubtRepointed(record, address *inventory.Resource) {
+	if slices.ContainsFunc(record.Claims, func(c inventory.Claim) bool { return owns(c) && !ownedBy(address, c.Cluster) }) {
+		record.Doubt = "it points at the address " + address.Name + ", which does not have the cluster's marker"
 	}
 }

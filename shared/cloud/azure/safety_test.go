@@ -2,8 +2,10 @@ package azure_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/flotsam/flotsam/internal/azurefake"
 	"github.com/flotsam/flotsam/shared/cloud"
@@ -118,6 +120,17 @@ func TestWhatAzureWouldNotRefuseStays(t *testing.T) {
 		"what is in a group that is marked to be kept": func(w *world) string {
 			return w.Group("museum", tags{"flotsam-keep": "yes"}).Disk("exhibit", 8, owned())
 		},
+		"what is in a group with another janitor's keep marker": func(w *world) string {
+			return w.Group("museum", tags{"DO-NOT-DELETE": ""}).Disk("exhibit", 8, owned())
+		},
+		"a marked record that now points at another cluster": func(w *world) string {
+			w.shared.ServiceAddress("next-b4m9z", "ingress/router", "203.0.113.5")
+			return w.Record(w.publicZone(), "A", "*.apps.ci", "203.0.113.5", owned())
+		},
+		"a balancer that serves a living cluster's Service too": func(w *world) string {
+			w.shared.ScaleSet("nodes", tags{"KubernetesCluster": "web.k8s.local"}, w.subnet)
+			return w.shared.Balancer("lb", owned(), azurefake.ServiceFrontend("shop/web", w.shared.ServiceAddress("web.k8s.local", "shop/web", "203.0.113.5")))
+		},
 		"a link service with another subscription's endpoint": func(w *world) string {
 			service := w.shared.Add("Microsoft.Network/privateLinkServices", "pls", owned(), nil)
 			w.GroupIn(azurefake.GUID("partner"), "partner", nil).Add("Microsoft.Network/privateEndpoints", "pe", nil,
@@ -134,6 +147,68 @@ func TestWhatAzureWouldNotRefuseStays(t *testing.T) {
 			w.expectNoWrite()
 		})
 	}
+}
+
+func TestWhatOnlyLooksLikeAFootprintsIsNotAttributed(t *testing.T) {
+	w := newWorld(t, everything()...)
+	labelled := func(service, address string) string {
+		id := w.shared.ServiceAddress("kubernetes", service, address)
+		w.Edit(id, func(_, p object) { p["dnsSettings"] = object{"fqdn": "shop.eastus.cloudapp.azure.com"} })
+		return id
+	}
+	own := labelled("shop/web", "203.0.113.5")
+	cluster := w.shared.AKS("dev", w.subnet, azurefake.ServiceFrontend("shop/web", own))
+	disk := w.shared.Volume("shop/db", 8, cluster.ScaleSet)
+	// A stranger's balancer names a backend in the cluster's network that no listing shows.
+	theirs := w.shared.ServiceAddress("kubernetes", "blog/web", "203.0.113.9")
+	balancer := w.shared.Balancer("kubernetes", nil, azurefake.ServiceFrontend("blog/web", theirs))
+	w.Edit(balancer, func(_, p object) {
+		p["backendAddressPools"].([]any)[0].(object)["properties"] = object{
+			"loadBalancerBackendAddresses": []object{{"properties": object{"ipAddress": "10.0.9.9", "virtualNetwork": azurefake.Ref(w.network)}}},
+		}
+	})
+	w.recordFootprints()
+	w.Remove(cluster.ID, cluster.Nodes.ID, own, disk)
+
+	w.Created = time.Now().Add(time.Hour)
+	sameAddress, sameLabel := w.shared.ServiceAddress("kubernetes", "next/api", "203.0.113.5"), labelled("next/web", "203.0.113.6")
+	sameName := w.shared.Volume("shop/db", 8, "")
+	w.sweepRemoves("dev", nil).expect("", balancer, theirs, sameAddress, sameLabel, sameName)
+}
+
+func TestSnapshotThatVeleroTookThroughCSIIsABackup(t *testing.T) {
+	w := newWorld(t, everything()...)
+	disk := w.shared.Disk("data", 8, owned())
+	snapshot := w.shared.Snapshot(disk)
+	w.Edit(snapshot, func(body, _ object) {
+		body["tags"].(object)["kubernetes.io-created-for-snapshot-name"] = "velero-data-8kq2d"
+	})
+	w.sweepRemoves(infraID, nil, disk).expect(report.Keep, snapshot)
+}
+
+func TestRecordOfAPrivateEndpointIsItsPart(t *testing.T) {
+	w := newWorld(t)
+	endpoint := w.shared.Add("Microsoft.Network/privateEndpoints", "registry", owned(), nil)
+	zone := w.shared.Add("Microsoft.Network/privateDnsZones", "privatelink.blob.core.windows.net", nil, nil)
+	record := w.Record(zone, "A", "images", "10.0.0.9", tags{"creator": "created by private endpoint registry with resource guid " + w.resource(endpoint).UID})
+	w.scan(infraID).expect(report.Delete, endpoint, record)
+	w.Lock(zone, "frozen", "CanNotDelete")
+	w.sweepRemoves(infraID, nil).expect(report.Blocked, endpoint)
+}
+
+func TestMachineWithAKSTagsOutsideTheNodeGroupIsHeld(t *testing.T) {
+	w := newWorld(t, everything()...)
+	copied := w.shared.Machine("debug", tags{"aks-managed-cluster-name": "dev", "aks-managed-cluster-rg": "Platform"}, w.subnet)
+	w.sweepRemoves("dev", nil).expect(report.Hold, copied)
+}
+
+func TestMachineNeverTakesAnUnseenBootDiskAlong(t *testing.T) {
+	w := newWorld(t, everything()...)
+	cluster := w.shared.AKS("dev", w.subnet)
+	cluster.Nodes.Machine("node", tags{"aks-managed-poolName": "vms"}, w.subnet)
+	w.Remove(cluster.ID)
+	w.Fail(azurefake.Fault{Path: "/disks", Status: http.StatusForbidden, Code: "AuthorizationFailed"})
+	w.sweepRemoves("dev", nil)
 }
 
 func TestMachineNeverTakesAVolumeAlong(t *testing.T) {

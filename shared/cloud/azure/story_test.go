@@ -51,8 +51,8 @@ func TestDemoStory(t *testing.T) {
 	compare(t, "event.json", append(event, '\n'))
 
 	r := w.scan("staging")
-	r.expect(report.Delete, staging.Balancer, staging.Outbound, staging.Kubelet, role, pull, record)
-	r.expect(report.Hold, web, api, orders, snapshot)
+	r.expect(report.Delete, staging.Balancer, staging.Kubelet, role, pull, record)
+	r.expect(report.Hold, web, api, staging.Outbound, orders, snapshot)
 	r.expect(report.Blocked, search)
 	r.expect(report.Keep, fixtures)
 	r.expect("", checkout, prod.Balancer)

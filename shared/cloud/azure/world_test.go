@@ -110,6 +110,16 @@ func (w *world) sweep(cluster string, approve ...string) result {
 	return result{r, r.Clusters[0], w.t}
 }
 
+func (w *world) auditDeleting() *report.Report {
+	w.t.Helper()
+	scope := w.scope
+	scope.Mode, w.engine.Config.AuditGrace = config.Delete, 0
+	announce := func(*report.Report) error { return nil }
+	r, err := w.engine.Audit(w.t.Context(), engine.AuditRequest{Scopes: []config.Scope{scope}, Print: announce, Announce: announce})
+	w.check(err)
+	return r
+}
+
 func (r result) finding(id string) report.Finding {
 	i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return strings.EqualFold(f.ID, id) })
 	if i < 0 {
