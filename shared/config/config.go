@@ -33,7 +33,7 @@ type Config struct {
 	AuditGrace time.Duration
 	// Overdue is how long a cluster's own deletion may take before a notice names its blockers.
 	Overdue time.Duration
-	// Retention is how long a closed case, or the footprint of a cluster that left nothing, is kept.
+	// Retention is how long a closed case, or the record of a deletion, is kept.
 	Retention time.Duration
 
 	// Include lists the classes that are deleted without asking.

@@ -35,14 +35,15 @@ func (e *Engine) Audit(ctx context.Context, request AuditRequest) (*report.Repor
 	combined := e.newReport(byAudit)
 	combined.NotScanned = gaps
 	var mu sync.Mutex
-	err := each(scopes, func(scope config.Scope) error {
-		part := e.auditScope(work, scope, request)
+	audit := func(scope config.Scope) error {
+		part := e.auditScope(work, scope, siblingsOf(scope, scopes), request)
 		mu.Lock()
 		defer mu.Unlock()
 		combine(combined, part)
 		return nil
-	})
-	return combined, errors.Join(err, e.finishAudit(ctx, combined, request.Print))
+	}
+	first, last := inTurn(scopes)
+	return combined, errors.Join(each(first, audit), each(last, audit), e.finishAudit(ctx, combined, request.Print))
 }
 
 func combine(into, part *report.Report) {

@@ -22,8 +22,9 @@ import (
 // scopeAudit is the audit of one scope.
 type scopeAudit struct {
 	*look
-	request AuditRequest
-	terms   terms
+	request  AuditRequest
+	siblings siblings
+	terms    terms
 	// unreadable holds the keys of the cases that could not be read. Their clusters are only reported.
 	unreadable map[string]bool
 
@@ -51,7 +52,7 @@ func (e *Engine) listAll(ctx context.Context, provider *cloud.Provider) (*look, 
 }
 
 // auditScope never fails: what goes wrong is a gap in its report.
-func (e *Engine) auditScope(ctx context.Context, scope config.Scope, request AuditRequest) *report.Report {
+func (e *Engine) auditScope(ctx context.Context, scope config.Scope, siblings siblings, request AuditRequest) *report.Report {
 	var l *look
 	var unreadable []cases.Unreadable
 	provider, err := e.Connect(ctx, scope)
@@ -65,7 +66,7 @@ func (e *Engine) auditScope(ctx context.Context, scope config.Scope, request Aud
 		return r
 	}
 	a := &scopeAudit{
-		look: l, request: request, report: l.report(byAudit), unreadable: map[string]bool{},
+		look: l, request: request, siblings: siblings, report: l.report(byAudit), unreadable: map[string]bool{},
 		terms: terms{by: byAudit, deleting: scope.Mode == config.Delete, wait: e.Config.AuditGrace},
 	}
 	for _, u := range unreadable {
@@ -102,6 +103,9 @@ func (a *scopeAudit) updateLedger(ctx context.Context) error {
 		return nil
 	}
 	living, strays := a.livingFootprints(), a.planner.Unattributed()
+	if a.siblings.follows {
+		strays = slices.DeleteFunc(strays, func(f report.Finding) bool { return a.owners.Graph.Nodes[a.owners.Graph.Find(f.ID)].Global })
+	}
 	a.report.Living = len(living)
 	ledger, err := a.Cases.UpdateLedger(ctx, a.inv.Scope, func(ledger *cases.Ledger) {
 		a.mergeFootprints(ledger, living)
@@ -127,9 +131,15 @@ func (a *scopeAudit) updateLedger(ctx context.Context) error {
 func (a *scopeAudit) judge(ctx context.Context, id string) error {
 	j := a.jobFor(id)
 	state, leftovers := j.plan.Life.State, j.cluster.Totals.Remaining().Count > 0
-	var err error
+	anothers, err := a.isAnotherRegions(ctx, j)
+	leftovers = leftovers && !anothers
 	switch c := a.cases[id]; {
-	case !a.sound() || a.unreadable[cases.Key(a.inv.Scope, id)]:
+	case err != nil || !a.sound() || a.unreadable[cases.Key(a.inv.Scope, id)]:
+	case anothers && j.isOpen():
+		err = j.change(ctx, func(c *cases.Case) {
+			c.Unsent = nil
+			c.Close(j.now(), "what remains is global, and another region has the cluster's case")
+		})
 	case state == report.Dead && (leftovers || j.isOpen()):
 		err = j.record(ctx)
 	case state == report.Deleting && leftovers, j.isOpen() && j.stored.Trigger != nil && j.stored.Cancelled == "":

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/flotsam/flotsam/shared/cases"
@@ -36,7 +37,7 @@ func (e *Engine) startAudit(ctx context.Context) error {
 	if err := e.timer().Schedule(ctx, trigger.Message{Type: trigger.AuditReport, Run: id, NotBefore: started.Add(answerLimit)}); err != nil {
 		return err
 	}
-	return each(scopes, func(scope config.Scope) error {
+	return each(slices.Concat(inTurn(scopes)), func(scope config.Scope) error {
 		return e.Queue.Schedule(ctx, trigger.Message{Type: trigger.AuditScope, Scope: scope.Scope, Run: id, NotBefore: started})
 	})
 }
@@ -58,7 +59,8 @@ func (e *Engine) auditPart(ctx context.Context, m trigger.Message) error {
 	if m.Run == "" {
 		return e.auditHere(ctx, scope)
 	}
-	if run, err := e.Cases.Run(ctx, m.Run); run == nil {
+	run, err := e.Cases.Run(ctx, m.Run)
+	if run == nil {
 		return err
 	}
 	// A repeated message must not sweep a second batch of clusters past the limit.
@@ -66,16 +68,24 @@ func (e *Engine) auditPart(ctx context.Context, m trigger.Message) error {
 	if errors.Is(err, store.ErrNotFound) {
 		work, cancel := workTime(ctx)
 		defer cancel()
-		part, err = e.auditScope(work, scope, AuditRequest{}), nil
+		part, err = e.auditScope(work, scope, siblingsOf(scope, e.settingsOfRun(run)), AuditRequest{}), nil
 	}
 	if err != nil {
 		return err
 	}
-	run, err := e.Cases.AddPart(ctx, m.Run, m.Scope, part)
-	if run == nil {
+	if run, err = e.Cases.AddPart(ctx, m.Run, m.Scope, part); run == nil {
 		return err
 	}
 	return e.reportRun(ctx, m.Run, run)
+}
+
+func (e *Engine) settingsOfRun(run *cases.Run) (scopes []config.Scope) {
+	for _, audited := range run.Scopes {
+		if scope, ok := e.Config.For(audited); ok {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
 }
 
 // reportLate reports a run that some scope never answered.

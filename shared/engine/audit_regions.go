@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// siblings are the other regions of one account in the same audit. All of them list its global
+// resources, and just one must answer for each.
+type siblings struct {
+	regions []string
+	// follows is set unless this region is the one that takes what no region has a claim to.
+	follows bool
+}
+
+func siblingsOf(scope config.Scope, audited []config.Scope) siblings {
+	var s siblings
+	for _, other := range audited {
+		if other.Cloud != scope.Cloud || other.Account != scope.Account || other.Region == scope.Region {
+			continue
+		}
+		s.regions = append(s.regions, other.Region)
+		if deletes := other.Mode == config.Delete; deletes != (scope.Mode == config.Delete) {
+			s.follows = s.follows || deletes
+		} else {
+			s.follows = s.follows || other.Region < scope.Region
+		}
+	}
+	return s
+}
+
+// inTurn splits the scopes so that the leading region of an account comes after those whose cases it looks for.
+func inTurn(scopes []config.Scope) (first, last []config.Scope) {
+	for _, scope := range scopes {
+		if s := siblingsOf(scope, scopes); len(s.regions) > 0 && !s.follows {
+			last = append(last, scope)
+		} else {
+			first = append(first, scope)
+		}
+	}
+	return first, last
+}
+
+// isAnotherRegions reports whether the job is about global resources alone, for which a sibling answers.
+// That also keeps one region from deleting what another's case has snoozed, cancelled or only reported.
+func (a *scopeAudit) isAnotherRegions(ctx context.Context, j *job) (bool, error) {
+	cluster := a.owners.Of(j.id)
+	regional := slices.ContainsFunc(cluster.Members, func(i int) bool { return !a.owners.Graph.Nodes[i].Global })
+	livedHere := len(cluster.Records) > 0 || j.stored.Trigger != nil || len(cluster.Footprints) > 0 && !j.isOpen()
+	if regional || livedHere || len(cluster.Members) == 0 || j.stored.Cancelled != "" {
+		return false, nil
+	}
+	if a.siblings.follows {
+		return !j.isOpen(), nil
+	}
+	if j.cluster.Totals.Remaining().Count == 0 {
+		return false, nil
+	}
+	for _, region := range a.siblings.regions {
+		c, err := a.Cases.Get(ctx, cases.Key(inventory.Scope{Cloud: a.inv.Scope.Cloud, Account: a.inv.Scope.Account, Region: region}, j.id))
+		if err != nil || c != nil && c.Closed.IsZero() {
+			return true, err
+		}
+	}
+	return false, nil
+}
