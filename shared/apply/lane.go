@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flotsam/flotsam/shared/cloud"
@@ -22,6 +23,8 @@ const (
 type lane struct {
 	kind  cloud.Kind
 	slots chan struct{}
+	// draining counts the resources under way whose last user has only just gone.
+	draining atomic.Int32
 
 	mu      sync.Mutex
 	waiting []chan struct{}

@@ -42,6 +42,11 @@ func (r *run) remove(i int, draining bool) Outcome {
 	patience := map[cloud.Fault]time.Duration{cloud.InUse: inUsePatience, cloud.Transient: transientPatience, cloud.Throttled: throttlePatience}
 	if draining {
 		patience[cloud.InUse] = drainPatience
+		// It is probably busy, and one of its kind is enough to find that out.
+		if lane.draining.Add(1) > 1 {
+			lane.awaitTurn(r.ctx, drainPatience)
+		}
+		defer lane.draining.Add(-1)
 	}
 	firstSeen, pause, tried := map[cloud.Fault]time.Time{}, 500*time.Millisecond, false
 	for {
@@ -52,7 +57,7 @@ func (r *run) remove(i int, draining bool) Outcome {
 			fault = r.Provider.FaultOf(err)
 		}
 		if fault == cloud.Gone {
-			if !firstSeen[cloud.InUse].IsZero() {
+			if draining || !firstSeen[cloud.InUse].IsZero() {
 				lane.freed()
 			}
 			return Outcome{Outcome: report.Deleted, Tried: tried, WaitedFor: -1}

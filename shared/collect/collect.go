@@ -24,6 +24,7 @@ func Inventory(ctx context.Context, provider *cloud.Provider, query cloud.Query)
 		c.Focus = []string{query.Cluster}
 	}
 	c.listKinds(ctx)
+	finishElsewhere := c.lookElsewhere(ctx)
 	c.listClusters(ctx)
 	if provider.Link != nil {
 		if err := provider.Link(ctx, query, c.Inventory); err != nil {
@@ -31,7 +32,7 @@ func Inventory(ctx context.Context, provider *cloud.Provider, query cloud.Query)
 		}
 	}
 	c.tidy()
-	c.lookElsewhere(ctx)
+	finishElsewhere()
 	slices.SortFunc(c.Failures, func(a, b inventory.Failure) int { return strings.Compare(a.What, b.What) })
 	slices.Sort(c.Notes)
 	return c.Inventory
@@ -86,19 +87,26 @@ func (c *collection) listClusters(ctx context.Context) {
 	}
 }
 
-// lookElsewhere asks the other regions only when a global resource could be a leftover.
-func (c *collection) lookElsewhere(ctx context.Context) {
+// lookElsewhere asks the other regions only when a global resource could be a leftover: at once if
+// the listings show one, or else when finish is called, if linking has.
+func (c *collection) lookElsewhere(ctx context.Context) (finish func()) {
 	if c.provider.Elsewhere == nil {
-		c.ElsewhereRead = true
-		return
+		return func() { c.ElsewhereRead = true }
 	}
-	if !slices.ContainsFunc(c.Resources, c.mayBeGlobalLeftover) {
-		return
+	read := sync.OnceValues(func() ([]inventory.Sign, error) { return c.provider.Elsewhere(ctx, c.query) })
+	begun := slices.ContainsFunc(c.Resources, c.mayBeGlobalLeftover)
+	if begun {
+		go func() { _, _ = read() }()
 	}
-	signs, err := c.provider.Elsewhere(ctx, c.query)
-	c.Elsewhere, c.ElsewhereRead = signs, err == nil
-	if err != nil {
-		c.fail("the other regions", err, inventory.HidesRegions)
+	return func() {
+		if !begun && !slices.ContainsFunc(c.Resources, c.mayBeGlobalLeftover) {
+			return
+		}
+		signs, err := read()
+		c.Elsewhere, c.ElsewhereRead = signs, err == nil
+		if err != nil {
+			c.fail("the other regions", err, inventory.HidesRegions)
+		}
 	}
 }
 

@@ -88,13 +88,15 @@ func TestDrainingIsWaitedOutWithFewCalls(t *testing.T) {
 		group, balancer := fmt.Sprint("sg-", i), fmt.Sprint("lb-", i)
 		all = append(all, res(group, owned("dev")), res(balancer, owned("dev")), res(fmt.Sprint("nic-", i), partOf(balancer), uses(group)))
 	}
-	bubble(t, all, func(t *testing.T, w *world) {
-		w.cloud.Lax, w.cloud.Latency, w.cloud.Drain = false, 100*time.Millisecond, time.Minute
-		w.sweep(dev)
-		if left, calls, took := len(w.cloud.IDs()), len(w.cloud.Calls("delete")), time.Since(epoch); left > 0 || calls > 160 || took > 70*time.Second {
-			t.Errorf("left %d after %d calls and %s on the simulated clock", left, calls, took)
-		}
-	})
+	for drain, mostCalls := range map[time.Duration]int{time.Millisecond: 40, 3 * time.Second: 52, time.Minute: 160} {
+		bubble(t, all, func(t *testing.T, w *world) {
+			w.cloud.Lax, w.cloud.Latency, w.cloud.Drain = false, 100*time.Millisecond, drain
+			w.sweep(dev)
+			if left, calls, took := len(w.cloud.IDs()), len(w.cloud.Calls("delete")), time.Since(epoch); left > 0 || calls > mostCalls || took > drain+drain/8+2*time.Second {
+				t.Errorf("draining for %s: left %d after %d calls and %s on the simulated clock", drain, left, calls, took)
+			}
+		})
+	}
 }
 
 func TestEveryRunEndsAndOneStuckResourceStallsNoOther(t *testing.T) {
