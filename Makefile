@@ -8,7 +8,7 @@ PACKAGES = ./... ./scripts/...
 TEST = $(GO) test -p $(PARALLEL) -timeout 40m
 LINTERS = $$(scripts/rigs/conda.sh lint golangci-lint=2.12.2 shellcheck)/bin
 
-.PHONY: build demo test test-all lint bench package generate fuzz clean
+.PHONY: build demo test test-all prove lint bench package generate fuzz clean
 
 # The command line, as bin/flotsam.
 build:
@@ -28,6 +28,10 @@ test:
 # The same with the slow suites: kube-apiserver, OpenStack, OpenTofu and the packages.
 test-all:
 	FLOTSAM_TEST_ALL=1 $(MAKE) test
+
+# The generated accounts of `make test`, a hundred times as many.
+prove:
+	$(GO) test -timeout 3h ./shared/engine -run '^TestProperty' -rapid.checks=10000
 
 lint:
 	$(GO) vet $(PACKAGES)

@@ -2,8 +2,10 @@ package plan_test
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"testing"
 
 	"github.com/flotsam/flotsam/shared/attribution"
@@ -59,7 +61,7 @@ func planAll(a *inv.Inventory) []*plan.Plan {
 	owners := attribution.Attribute(a, attribution.Knowledge{})
 	planner := plan.NewPlanner(owners, plan.Policy{Include: []inv.Class{inv.Data}, Prices: price.With(nil)})
 	plans := make([]*plan.Plan, 0, len(owners.Clusters))
-	for id := range owners.Clusters {
+	for _, id := range slices.Sorted(maps.Keys(owners.Clusters)) {
 		plans = append(plans, planner.Plan(plan.Subject{Cluster: id, Word: liveness.Word{Vouched: true}}))
 	}
 	return plans
