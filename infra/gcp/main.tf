@@ -40,10 +40,14 @@ locals {
 }
 
 resource "google_project_service" "this" {
-  for_each = toset([
-    "artifactregistry", "cloudbuild", "cloudfunctions", "cloudresourcemanager", "cloudscheduler", "cloudtasks",
-    "iam", "logging", "monitoring", "pubsub", "run", "secretmanager", "storage",
-  ])
+  for_each = setunion(
+    [
+      "artifactregistry", "cloudbuild", "cloudfunctions", "cloudresourcemanager", "cloudscheduler", "cloudtasks",
+      "iam", "logging", "monitoring", "pubsub", "run", "secretmanager", "storage",
+    ],
+    # Google may refuse a call about another project when the API is off in the caller's own.
+    [for api in ["compute", "container", "dns", "file"] : api if length(local.readable) > 1 || var.folder != null],
+  )
   project            = var.project
   service            = "${each.key}.googleapis.com"
   disable_on_destroy = false

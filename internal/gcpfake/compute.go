@@ -15,7 +15,7 @@ const Link = "https://www.googleapis.com/compute/v1/"
 func (s *Server) routeCompute(r request, id string) ([]string, handler) {
 	p := strings.Split(id, "/")
 	project := strings.Join(p[:2], "/")
-	if len(p) == 2 {
+	if len(p) == 2 || s.objects[project] == nil {
 		return []string{"compute.projects.get"}, func() (object, *Fault) { return s.get(project) }
 	}
 	if p[2] == "getXpnResources" {
@@ -71,6 +71,8 @@ func (s *Server) morePermissions(id, collection string) []string {
 	switch {
 	case collection == "firewalls" || collection == "routes":
 		return []string{"compute.networks.updatePolicy"}
+	case collection == "networkEndpointGroups":
+		return []string{"compute.instances.use"}
 	case s.objects[id]["addressType"] == "INTERNAL":
 		return []string{"compute.addresses.deleteInternal"}
 	}

@@ -82,6 +82,10 @@ run "a_folder" {
     error_message = "In a host project only rules and routes may be deleted."
   }
   assert {
+    condition     = contains(keys(google_project_service.this), "file")
+    error_message = "Reading other projects needs their APIs in the function's own."
+  }
+  assert {
     condition     = google_logging_folder_sink.deletions[0].include_children && length(google_pubsub_topic_iam_member.sinks) == 4
     error_message = "Every sink must be able to publish."
   }

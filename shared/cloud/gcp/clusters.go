@@ -39,6 +39,12 @@ func describeCluster(project string, gke *container.Cluster) inventory.Cluster {
 		Source: "GKE", Status: gke.Status, Deleting: gke.Status == "STOPPING", Created: timeOf(gke.CreateTime), Tags: gke.ResourceLabels,
 		Tokens: []string{marks.TagToken(marks.GKENodeTag(gke.Name, hash))},
 	}
+	// Cluster API labels a GKE cluster that it made, and marks its network, with an ID of its own.
+	for _, claim := range marks.Labels(gke.ResourceLabels) {
+		if claim.Has(inventory.Installer) {
+			cluster.Aliases = append(cluster.Aliases, claim.Cluster)
+		}
+	}
 	config := cmp.Or(gke.NetworkConfig, &container.NetworkConfig{})
 	cluster.Network = networkID(project, cmp.Or(config.Network, gke.Network))
 	uses := []string{cluster.Network, config.Subnetwork}
@@ -84,8 +90,8 @@ func (c *client) pulse(ctx context.Context, q cloud.Query) (cloud.Pulse, error) 
 		return cloud.Pulse{}, err
 	}
 	l := newLinker(&inventory.Inventory{Resources: slices.Concat(found...), Clusters: clusters})
-	l.inheritTemplates()
+	l.inheritTemplates(q)
 	l.placeClusters(q)
-	machines := slices.DeleteFunc(l.inv.Resources, func(r inventory.Resource) bool { return r.Role != inventory.Machine || len(r.Claims) == 0 })
+	machines := slices.DeleteFunc(l.inv.Resources, func(r inventory.Resource) bool { return r.Role != inventory.Machine })
 	return cloud.Pulse{Clusters: clusters, Machines: machines}, nil
 }

@@ -50,7 +50,11 @@ func declare[T any](c *client, kind cloud.Kind, a api[T]) cloud.Kind {
 	kind.AlwaysReread = true
 	kind.List = func(ctx context.Context, _ cloud.Query) ([]inventory.Resource, error) {
 		all, err := a.list(ctx, kind.Name, c.project)
-		errs := []error{c.failure(err)}
+		if gapi.Classify(err) == cloud.Absent && !c.computeOff {
+			// The API answered a moment ago, so the project may well hold resources.
+			err = fmt.Errorf("%w: %w", cloud.Denied, err)
+		}
+		errs := []error{gapi.Brief(err)}
 		if a.inHosts {
 			for _, host := range c.hosts {
 				found, err := a.list(ctx, kind.Name, host)
@@ -130,17 +134,23 @@ func (a api[T]) resource(kind string, item *T) inventory.Resource {
 	return r
 }
 
-var keepWord = regexp.MustCompile(`(?i)\bflotsam-keep\b(=false\b)?`)
+const keepKey = "flotsam-keep"
+
+var keepWord = regexp.MustCompile(`(?i)\b` + keepKey + `\b(=false\b)?`)
 
 // mark reads labels, name and description. Most types take no label, so a description can keep them too.
 func mark(r *inventory.Resource, description string) {
 	r.Claims = append(marks.Labels(r.Tags), marks.Name(r.Kind, r.Name, description)...)
 	if m := keepWord.FindStringSubmatch(description); m != nil && m[1] == "" {
-		if r.Tags == nil {
-			r.Tags = map[string]string{}
-		}
-		r.Tags["flotsam-keep"] = "true"
+		keep(r)
 	}
+}
+
+func keep(r *inventory.Resource) {
+	if r.Tags == nil {
+		r.Tags = map[string]string{}
+	}
+	r.Tags[keepKey] = "true"
 }
 
 func (a api[T]) form(id string) (form[T], ref, error) {
@@ -162,8 +172,10 @@ func (a api[T]) reread(ctx context.Context, r inventory.Resource) (inventory.Res
 		return r, gapi.Brief(err)
 	}
 	fresh := a.resource(r.Kind, item)
-	if fresh.UID == r.UID && fresh.Facts[factTags] != r.Facts[factTags] {
-		return r, fmt.Errorf("%w: its network tags changed after it was listed", cloud.Protected)
+	for key, what := range map[string]string{factTags: "network tags", factAccounts: "target accounts", factBootDisk: "disks", factDataDisks: "disks"} {
+		if fresh.UID == r.UID && fresh.Facts[key] != r.Facts[key] {
+			return r, fmt.Errorf("%w: its %s changed after it was listed", cloud.Protected, what)
+		}
 	}
 	if a.holders != nil {
 		a.holders(item, &fresh)

@@ -8,6 +8,7 @@ import (
 	"github.com/flotsam/flotsam/internal/gcpfake"
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/gcp"
+	"github.com/flotsam/flotsam/shared/collect"
 	"github.com/flotsam/flotsam/shared/config"
 	"github.com/flotsam/flotsam/shared/inventory"
 	"github.com/flotsam/flotsam/shared/report"
@@ -30,6 +31,7 @@ func TestAFailedOrPartialReadDeletesNothing(t *testing.T) {
 		"clusters denied":     {Path: "/clusters$", Status: 403, Reason: "forbidden", Message: "Denied."},
 		"routes broken":       {Path: "/routes$", Status: 503, Reason: "backendError", Message: "Try again."},
 		"billing off":         {Path: "aggregated/instances$", Status: 403, Reason: "accessNotConfigured", Info: "BILLING_DISABLED", Message: "No billing."},
+		"one list called off": gcpfake.Disabled("aggregated/instances$", gcpfake.Number(project)),
 		"API off elsewhere":   gcpfake.Disabled("locations/-/instances$", gcpfake.Number("the-callers-project")),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -153,5 +155,32 @@ func TestAFolderStandsForItsProjectsAtAnyDepth(t *testing.T) {
 	w.Grant("resourcemanager.projects.list")
 	if _, err := gcp.Expand(t.Context(), config.Scope{Folder: "100"}); err == nil {
 		t.Error("a folder that was listed in part gave no error")
+	}
+}
+
+func TestWithComputeEngineOffNoClusterIsSwept(t *testing.T) {
+	w := newWorld(t, inventory.Data)
+	living := w.OpenShift(infraID, w.Network("shared", "nodes"))
+	registry := w.Bucket("registry", living.Labels)
+	w.Account(infraID+"-m", infraID+"-master-node")
+	// So Google answers when the API is off in the credentials' quota project.
+	w.Inject(gcpfake.Disabled("^/compute/", gcpfake.Number("the-callers-project")))
+	w.audits()
+	w.verdicts(w.sweeps(infraID), report.Hold, registry)
+}
+
+func TestAnEndpointWithNoRecordOfTheProjectItself(t *testing.T) {
+	w, service := deadService(t)
+	w.Inject(gcpfake.Fault{Path: "/projects/" + project + "$", Status: 404, Reason: "notFound", Message: "Not found."})
+	w.sweeps("dev", service.All()...)
+}
+
+func TestAnOwnerTagIsASignOfLifeToThePulse(t *testing.T) {
+	w := newWorld(t)
+	w.Group("nodes", 0, w.Network("shared", "nodes"), map[string]string{"cluster": "edge"})
+	w.Machine("master", w.Network("other", "other"), map[string]string{"cluster": "edge"})
+	pulse, failure := collect.Pulse(t.Context(), w.connect(), cloud.Query{Cluster: "edge", OwnerTags: []string{"cluster"}})
+	if failure != nil || len(pulse.Machines) != 2 {
+		t.Errorf("got %+v, %v", pulse.Machines, failure)
 	}
 }

@@ -39,6 +39,8 @@ type client struct {
 	number string
 	// isHost is set when other projects may use this one's networks.
 	isHost bool
+	// computeOff is set when the project cannot be read because Compute Engine's API is off.
+	computeOff bool
 	// hosts are the Shared VPC host projects to search too.
 	hosts []string
 
@@ -97,8 +99,15 @@ func (c *client) dial(ctx context.Context, s *gapi.Session) error {
 // verify reads the project, which also turns a project's number into its ID.
 func (c *client) verify(ctx context.Context) error {
 	project, err := c.compute.Projects.Get(c.project).Fields("name", "defaultServiceAccount", "xpnProjectStatus").Context(ctx).Do()
-	if gapi.Classify(err) == cloud.Absent {
+	switch gapi.Classify(err) {
+	case cloud.Absent:
+		c.computeOff = true
 		return nil
+	case cloud.Gone:
+		// A stand-in for Google may list a project's resources and have no record of the project itself.
+		if _, listErr := c.compute.Networks.List(c.project).MaxResults(1).Context(ctx).Do(); listErr == nil {
+			return nil
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("project %s cannot be read: %w", c.project, gapi.Brief(err))

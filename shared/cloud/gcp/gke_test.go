@@ -181,8 +181,8 @@ func TestAMachineThatStaysKeepsItsRulesAndBalancer(t *testing.T) {
 	served, idle := dead.Service("shop/api"), dead.Service("shop/old")
 	dead.Destroy()
 	w.Set(served.Pool, "instances", gcpfake.Links(w.Machine("replacement", network, nil)))
-	r := w.sweeps("dev", append(idle.All(), served.Rule, served.HealthRule)...)
-	w.verdicts(r, report.Blocked, served.Front, served.Address)
+	r := w.sweeps("dev", idle.All()...)
+	w.verdicts(r, report.Blocked, served.Front, served.Address, served.Rule, served.HealthRule)
 }
 
 func TestKeepMarkersAndLocks(t *testing.T) {
@@ -266,4 +266,97 @@ func TestCallsGrowWithPagesAndNotWithClusters(t *testing.T) {
 	if few, many := firstPages(2), firstPages(12); few != many {
 		t.Errorf("2 clusters took %d calls, and 12 took %d", few, many)
 	}
+}
+
+func TestOlderLabelsJoinTheRulesOfTheirCluster(t *testing.T) {
+	for name, labels := range map[string]map[string]string{
+		"name":              {"goog-k8s-cluster-name": "dev"},
+		"name and location": {"goog-k8s-cluster-name": "dev", "goog-k8s-cluster-location": region},
+	} {
+		for _, typed := range []string{"dev", dev} {
+			t.Run(name+" as "+typed, func(t *testing.T) {
+				w := newWorld(t, inventory.Address, inventory.Data)
+				dead := w.GKE(region, "dev", w.Network("shared", "nodes"))
+				service, disk := dead.Service("shop/api"), dead.Volume("shop/db", 10, labels)
+				dead.Destroy()
+				w.sweeps("europe-west4/dev")
+				w.sweeps(typed, append(service.All(), disk)...)
+			})
+		}
+	}
+}
+
+func TestALivingClusterWhoseRecordDoesNotShowItsHash(t *testing.T) {
+	t.Run("has no unique ID", func(t *testing.T) {
+		w := newWorld(t, inventory.Address)
+		living := w.GKE(region, "dev", w.Network("shared", "nodes"))
+		living.Service("shop/api")
+		w.Remove(living.Pool...)
+		w.Set(living.Path, "id", "")
+		w.audits()
+	})
+	t.Run("has nodes that bear another", func(t *testing.T) {
+		w := newWorld(t, inventory.Address)
+		living := w.GKE(region, "dev", w.Network("shared", "nodes"))
+		w.Remove(living.Ingress("shop/web").Endpoints)
+		w.Remove(living.Pool...)
+		w.Machine("node", living.Network, map[string]string{"goog-k8s-cluster-name": "dev", "goog-k8s-cluster-location": region}, living.Tags...)
+		w.Set(living.Path, "id", strings.Repeat("0", 64))
+		if r := w.audits(); len(r.Clusters) > 0 {
+			t.Errorf("%s is reported", r.Clusters[0].ID)
+		}
+	})
+}
+
+func TestARoutesNameThatWasCutAtADateNamesNoCluster(t *testing.T) {
+	w := newWorld(t)
+	network := w.Network("shared", "nodes")
+	living := w.GKE(region, "nightly-build-20260301-eu", network)
+	living.Route("gke-nightly-build-20260301-eu-"+living.Hash, "projects/"+project+"/"+inZone+"instances/being-replaced")
+	dead := w.GKE(region, "thirteen-long", network)
+	route := dead.Route("gke-thirteen-long-"+dead.Hash, dead.Nodes[0])
+	w.Remove(append(dead.Pool, dead.Path)...)
+	w.audits(append(dead.Rules, route)...)
+}
+
+func TestADeadClustersLabelLeavesASelfManagedNamesakeAlive(t *testing.T) {
+	w := newWorld(t)
+	w.Disk("pvc-1", "pd-ssd", 10, map[string]string{"goog-k8s-cluster-name": "dev"}, "")
+	w.Machine("worker", w.Network("shared", "nodes"), map[string]string{"capg-cluster-dev": "owned"})
+	w.audits()
+	w.state(w.sweeps("dev"), report.Alive)
+}
+
+func TestAGKEClusterKeepsItsClusterAPINameAlive(t *testing.T) {
+	w := newWorld(t)
+	autopilot := w.GKE(region, "capg-4f2a", w.Network("shared", "nodes"))
+	w.Set(autopilot.Path, "resourceLabels", map[string]string{"capg-cluster-edge": "owned"})
+	w.Add(inRegion+"routers/edge-router", compute.Router{Description: "capg-cluster-edge"})
+	w.state(w.sweeps("edge"), report.Alive)
+}
+
+func TestAStrandedNodeIsLeftAlone(t *testing.T) {
+	setup := func(t *testing.T) (*world, string) {
+		w := newWorld(t)
+		dead := w.GKE(region, "dev", w.Network("shared", "nodes"))
+		dead.Destroy()
+		return w, w.Machine("node", dead.Network, dead.Labels)
+	}
+	t.Run("with the keep marker as a network tag", func(t *testing.T) {
+		w, node := setup(t)
+		w.Set(node, "tags", compute.Tags{Items: []string{"flotsam-keep"}})
+		w.verdicts(w.sweeps("dev"), report.Keep, node)
+	})
+	t.Run("with a disk that was attached after the plan", func(t *testing.T) {
+		w, node := setup(t)
+		w.deletes(nil, func() (*report.Report, error) {
+			return w.engine.Sweep(t.Context(), engine.Request{Scope: w.scope, Cluster: "dev"}, func(*report.Report) (bool, error) {
+				w.Attach(node, w.Disk("rescue", "pd-ssd", 10, nil, ""), true)
+				return true, nil
+			})
+		})
+		if !w.Has(node) {
+			t.Error("the node went, and took the disk along")
+		}
+	})
 }

@@ -87,7 +87,7 @@ func TestWhatGoogleWouldBreakSilentlyIsNamed(t *testing.T) {
 		TargetService:      link + router.Front,
 		ConnectedEndpoints: []*compute.ServiceAttachmentConnectedEndpoint{{Status: "ACCEPTED", PscConnectionId: 41, Endpoint: link + "projects/partner/" + inRegion + "forwardingRules/api"}},
 	})
-	r := w.sweeps(infraID, router.Rule, router.HealthRule)
+	r := w.sweeps(infraID)
 	for id, root := range map[string]string{network.ID: network.ID + "/peerings/to-hub", router.Front: attachment} {
 		if f := finding(r, id); f.Verdict != report.Blocked || !slices.ContainsFunc(f.Chain, func(l report.Link) bool { return l.ID == root }) {
 			t.Errorf("got %+v", f)

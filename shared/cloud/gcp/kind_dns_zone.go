@@ -10,6 +10,7 @@ import (
 	"google.golang.org/api/dns/v1"
 
 	"github.com/flotsam/flotsam/internal/shell"
+	"github.com/flotsam/flotsam/shared/attribution"
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
 	"github.com/flotsam/flotsam/shared/inventory"
@@ -61,7 +62,10 @@ func (c *client) listZones(ctx context.Context, q cloud.Query) ([]inventory.Reso
 	group.SetLimit(concurrency)
 	for i, zone := range zones {
 		found[i] = c.describeZone(zone)
-		if slices.ContainsFunc(found[i].Claims, func(claim inventory.Claim) bool { return q.Cluster == "" || claim.Cluster == q.Cluster }) {
+		// A GKE cluster has several forms of ID, which are not yet told apart.
+		if slices.ContainsFunc(attribution.Claims(&found[i], q.OwnerTags), func(claim inventory.Claim) bool {
+			return q.Cluster == "" || nameOf(claim.Cluster) == nameOf(q.Cluster)
+		}) {
 			group.Go(func() (err error) {
 				records[i], err = c.recordsFor(ctx, zone, &found[i], zones)
 				return err

@@ -10,10 +10,16 @@ import (
 
 func (c *client) endpointGroups() cloud.Kind {
 	s := c.compute
-	return declare(c, cloud.Kind{Name: "network-endpoint-group", Free: true}, api[compute.NetworkEndpointGroup]{
+	kind := cloud.Kind{Name: "network-endpoint-group", Free: true}
+	// Deleting a group detaches its endpoints.
+	kind.Permissions.Delete = []string{"compute.instances.use"}
+	list := func(project string) *compute.NetworkEndpointGroupsAggregatedListCall {
+		return s.NetworkEndpointGroups.AggregatedList(project).IncludeAllScopes(true)
+	}
+	return declare(c, kind, api[compute.NetworkEndpointGroup]{
 		gcloud:   "network-endpoint-groups",
 		balancer: true,
-		lists:    []lister[compute.NetworkEndpointGroup]{pages[compute.NetworkEndpointGroup](s.NetworkEndpointGroups.AggregatedList)},
+		lists:    []lister[compute.NetworkEndpointGroup]{pages[compute.NetworkEndpointGroup](list)},
 		forms: map[level]form[compute.NetworkEndpointGroup]{
 			global:   {"globalNetworkEndpointGroups", inProject(s.GlobalNetworkEndpointGroups.Get), inProject(s.GlobalNetworkEndpointGroups.Delete)},
 			regional: {"regionNetworkEndpointGroups", inLocation(s.RegionNetworkEndpointGroups.Get), inLocation(s.RegionNetworkEndpointGroups.Delete)},

@@ -9,7 +9,9 @@ import (
 
 func (c *client) forwardingRules() cloud.Kind {
 	s := c.compute
-	return declare(c, cloud.Kind{Name: "forwarding-rule"}, api[compute.ForwardingRule]{
+	kind := cloud.Kind{Name: "forwarding-rule"}
+	kind.Permissions.Delete = []string{"compute.forwardingRules.pscDelete", "compute.globalForwardingRules.pscDelete"}
+	return declare(c, kind, api[compute.ForwardingRule]{
 		gcloud:   "forwarding-rules",
 		balancer: true,
 		lists:    []lister[compute.ForwardingRule]{pages[compute.ForwardingRule](s.ForwardingRules.AggregatedList), pages[compute.ForwardingRule](s.GlobalForwardingRules.List)},

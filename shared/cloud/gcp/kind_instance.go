@@ -3,6 +3,7 @@ package gcp
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"google.golang.org/api/compute/v1"
 
@@ -74,5 +75,8 @@ func describeMachine(r *inventory.Resource, tags *compute.Tags, nics []*compute.
 	if tags != nil {
 		setFact(r, factTags, tags.Items...)
 		useTags(r, tags.Items)
+		if slices.Contains(tags.Items, keepKey) {
+			keep(r)
+		}
 	}
 }

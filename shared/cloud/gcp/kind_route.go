@@ -10,7 +10,7 @@ import (
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
-var defaultRoute = regexp.MustCompile(`^default-route-(r-)?[0-9a-f]{16}$`)
+var defaultRoute = regexp.MustCompile(`^default-route-(r-)?[0-9a-f]+$`)
 
 func (c *client) routes() cloud.Kind {
 	s := c.compute
@@ -30,7 +30,8 @@ func (c *client) routes() cloud.Kind {
 
 func describeRoute(route *compute.Route, r *inventory.Resource) {
 	// Google makes these with the network, a subnet or a peering, and removes them likewise.
-	if route.NextHopNetwork != "" || route.NextHopPeering != "" || route.NextHopGateway != "" && defaultRoute.MatchString(route.Name) {
+	toInternet := route.NextHopGateway != "" && (defaultRoute.MatchString(route.Name) || route.Description == "Default route to the Internet.")
+	if toInternet || route.NextHopNetwork != "" || route.NextHopPeering != "" {
 		r.PartOf, r.Uses = r.Network, nil
 		return
 	}

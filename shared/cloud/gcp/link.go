@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/flotsam/flotsam/shared/attribution"
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
@@ -18,10 +19,17 @@ type linker struct {
 	living map[string]bool
 	// places gives the cluster ID for the hash of each GKE cluster met.
 	places map[string]string
+	// adopted gives the living cluster for a hash that its record does not show.
+	adopted map[string]inventory.Cluster
+	// serving holds the groups that send traffic to something which stays, and is not listed as their member.
+	serving map[string]bool
 }
 
 func newLinker(inv *inventory.Inventory) *linker {
-	l := &linker{inv: inv, byID: make(map[string]*inventory.Resource, len(inv.Resources)), living: map[string]bool{}, places: map[string]string{}}
+	l := &linker{
+		inv: inv, byID: make(map[string]*inventory.Resource, len(inv.Resources)),
+		living: map[string]bool{}, places: map[string]string{}, adopted: map[string]inventory.Cluster{}, serving: map[string]bool{},
+	}
 	for i := range inv.Resources {
 		l.byID[inv.Resources[i].ID] = &inv.Resources[i]
 	}
@@ -36,7 +44,8 @@ func newLinker(inv *inventory.Inventory) *linker {
 func (c *client) link(ctx context.Context, q cloud.Query, inv *inventory.Inventory) error {
 	foldGroups(inv)
 	l := newLinker(inv)
-	l.inheritTemplates()
+	l.inheritTemplates(q)
+	l.bridgeMaps()
 	sharingErr := c.respectPeers(ctx, l, q)
 	l.placeClusters(q)
 	l.tieTokens()
@@ -46,7 +55,14 @@ func (c *client) link(ctx context.Context, q cloud.Query, inv *inventory.Invento
 	l.linkDisks()
 	l.linkNetworks()
 	l.linkBalancers()
+	l.linkAnchors()
 	l.linkRecords()
+	if c.computeOff {
+		// The refusal may be about the credentials' own project, and this one's number is not known.
+		for r := range l.all() {
+			r.Doubt = "Compute Engine's API is off, so the cluster's machines cannot be looked for"
+		}
+	}
 	return errors.Join(sharingErr, membersErr)
 }
 
@@ -111,7 +127,7 @@ func foldGroups(inv *inventory.Inventory) {
 }
 
 // inheritTemplates gives a managed group, which takes no label, the markers of the machines that it makes.
-func (l *linker) inheritTemplates() {
+func (l *linker) inheritTemplates(q cloud.Query) {
 	for group := range l.all("managed-instance-group") {
 		for _, id := range fact(group, factTemplates) {
 			template := l.byID[id]
@@ -119,7 +135,7 @@ func (l *linker) inheritTemplates() {
 				continue
 			}
 			group.Network = template.Network
-			for _, claim := range template.Claims {
+			for _, claim := range attribution.Claims(template, q.OwnerTags) {
 				claim.Marker += " on its template"
 				group.Claims = append(group.Claims, claim)
 			}

@@ -2,175 +2,208 @@ package gcp
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/flotsam/flotsam/internal/clusterid"
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
 // placeClusters gives every marker of one GKE cluster the same ID. Firewall rules and network tags
-// record no location, so their hash is looked up among the living clusters and the labelled leftovers.
+// record its hash and no location; older labels and health checks record no hash.
 func (l *linker) placeClusters(q cloud.Query) {
-	for r := range l.all() {
-		for _, claim := range r.Claims {
-			if claim.Life != "" && precision(claim.Cluster) > precision(l.places[claim.Life]) {
-				l.places[claim.Life] = claim.Cluster
-			}
+	l.adoptHashes()
+	l.hashByToken()
+	for _, claim := range l.gkeClaims() {
+		if claim.Life != "" && precision(claim.Cluster) > precision(l.places[claim.Life]) {
+			l.places[claim.Life] = claim.Cluster
 		}
 	}
-	l.placeByQuery(q)
+	for _, claim := range l.gkeClaims() {
+		l.place(claim)
+	}
+	l.joinNamesakes(q)
+
+	selfManaged := l.selfManaged()
 	nicknames := map[inventory.Nickname]bool{}
 	nickname := func(id string) {
 		if _, name := marks.GKEName(id); name != "" && name != id {
 			nicknames[inventory.Nickname{Name: name, Cluster: id}] = true
 		}
 	}
-	for _, id := range l.places {
-		nickname(id)
+	for _, cluster := range l.inv.Clusters {
+		nickname(cluster.ID)
 	}
-	for r := range l.all() {
-		for i := range r.Claims {
-			if claim := &r.Claims[i]; claim.Life != "" {
-				claim.Cluster = l.places[claim.Life]
-			} else if claim.Has(inventory.Managed) {
-				nickname(claim.Cluster)
-			}
+	for _, claim := range l.gkeClaims() {
+		nickname(claim.Cluster)
+		// A bare name must not make a self-managed namesake's machines pass for stranded nodes.
+		if _, taken := selfManaged[claim.Cluster]; taken {
+			claim.Traits = nil
 		}
 	}
 	l.inv.Nicknames = slices.SortedFunc(maps.Keys(nicknames), func(a, b inventory.Nickname) int { return strings.Compare(a.Cluster, b.Cluster) })
 }
 
-// precision ranks the forms of a GKE cluster's ID.
-func precision(id string) int {
-	switch location, name := marks.GKEName(id); {
-	case location != "":
-		return 3
-	case name != "":
-		return 2
-	case id != "":
-		return 1
-	default:
-		return 0
-	}
-}
-
-// placeByQuery takes the location from whoever asks, such as a deletion event, when there is
-// just one cluster of that name in the project, it is gone, and nothing puts it somewhere else.
-func (l *linker) placeByQuery(q cloud.Query) {
-	location, name := marks.GKEName(q.Cluster)
-	var namesakes []string
-	for hash, id := range l.places {
-		if _, other := marks.GKEName(id); other == name {
-			namesakes = append(namesakes, hash)
-		}
-	}
-	if location == "" || len(namesakes) != 1 || strings.Contains(l.places[namesakes[0]], "/") {
-		return
-	}
-	tokens := map[string]bool{}
-	for r := range l.all() {
-		if slices.ContainsFunc(r.Claims, func(c inventory.Claim) bool { return c.Life == namesakes[0] }) {
-			for _, token := range append([]string{r.ID}, r.Tokens...) {
-				tokens[token] = true
-			}
-		}
-	}
-	for r := range l.all() {
-		related := tokens[r.ID] || slices.ContainsFunc(r.Tokens, func(token string) bool { return tokens[token] })
-		if related && r.Location != "" && regionOf(r.Location) != regionOf(location) {
-			return
-		}
-	}
-	l.places[namesakes[0]] = q.Cluster
-}
-
-// tieTokens says which cluster each node tag and controller ID stands for.
-func (l *linker) tieTokens() {
-	ties := map[inventory.Tie]bool{}
-	tieTag := func(tag string) bool {
-		claim, ok := marks.NodeTag(tag)
-		if ok {
-			id := cmp.Or(l.places[claim.Life], claim.Cluster)
-			ties[inventory.Tie{Token: marks.TagToken(tag), Cluster: id, Life: claim.Life, Why: tag + " is a node tag of " + id}] = true
-		}
-		return ok
-	}
-	for r := range l.all() {
-		if !isMarked(r) {
-			continue
-		}
-		for _, tag := range fact(r, factTags) {
-			tieTag(tag)
-		}
-		if r.Kind == "target-pool" {
-			for _, member := range fact(r, factMembers) {
-				tieTag(marks.MachineTag(parseRef(member).name))
-			}
-		}
-	}
-	l.tieClusterAPITags(ties)
-	for id := range l.selfManaged() {
-		ties[inventory.Tie{Token: marks.NameToken(id), Cluster: id, Why: "its controllers name routes after " + id}] = true
-		if clusterid.IsOpenShift(id) {
-			ties[inventory.Tie{Token: marks.OpenShiftToken(id), Cluster: id, Why: "OpenShift derives that ID from " + id}] = true
-		}
-	}
-	l.inv.Ties = slices.SortedFunc(maps.Keys(ties), func(a, b inventory.Tie) int {
-		return cmp.Or(strings.Compare(a.Token, b.Token), strings.Compare(a.Cluster, b.Cluster), strings.Compare(a.Why, b.Why))
-	})
-}
-
-// tieClusterAPITags knows tags such as "dev-node" only in a network where Cluster API made something
-// for "dev": in another they are anybody's. The token is therefore narrowed to the network.
-func (l *linker) tieClusterAPITags(ties map[inventory.Tie]bool) {
-	narrowed := func(tag, network string) string { return marks.TagToken(tag) + " in " + network }
-	for r := range l.all("firewall-rule") {
-		for i, tag := range fact(r, factTags) {
-			if _, shaped := marks.NodeTag(tag); !shaped && r.Signature != "" {
-				r.Leads[i] = narrowed(tag, r.Network)
-			}
-		}
-	}
-	for r := range l.all() {
-		for _, claim := range r.Claims {
-			if claim.Relation != inventory.Owned || !claim.Has(inventory.Installer) || r.Network == "" {
-				continue
-			}
-			for _, tag := range marks.ClusterAPITags(claim.Cluster) {
-				token := narrowed(tag, r.Network)
-				ties[inventory.Tie{Token: token, Cluster: claim.Cluster, Why: tag + " is a node tag of " + claim.Cluster}] = true
-				if r.Kind == "instance" && slices.Contains(fact(r, factTags), tag) {
-					r.Tokens = append(r.Tokens, token)
+// gkeClaims yields each claim about a GKE cluster, and its resource.
+func (l *linker) gkeClaims() iter.Seq2[*inventory.Resource, *inventory.Claim] {
+	return func(yield func(*inventory.Resource, *inventory.Claim) bool) {
+		for r := range l.all() {
+			for i := range r.Claims {
+				if r.Claims[i].Has(inventory.Managed) && !yield(r, &r.Claims[i]) {
+					return
 				}
 			}
 		}
 	}
 }
 
-// selfManaged returns the IDs of the clusters that are not GKE's, and whether an exact marker names each.
-func (l *linker) selfManaged() map[string]bool {
-	ids := map[string]bool{}
-	for r := range l.all() {
-		for _, claim := range r.Claims {
-			if !claim.Has(inventory.Managed) {
-				ids[claim.Cluster] = ids[claim.Cluster] || claim.Relation == inventory.Owned
+// place gives a claim the ID that its hash stands for.
+func (l *linker) place(claim *inventory.Claim) {
+	if cluster, ok := l.adopted[claim.Life]; ok {
+		claim.Cluster, claim.Life = cluster.ID, cluster.Life
+	} else if claim.Life != "" {
+		claim.Cluster = cmp.Or(l.places[claim.Life], claim.Cluster)
+	}
+}
+
+// adoptHashes counts a hash as a living cluster's although GKE's record does not show it: when the
+// record has no unique ID, or when a node that is labelled with that cluster's name alone bears the hash.
+func (l *linker) adoptHashes() {
+	byName, idless := map[string]inventory.Cluster{}, map[string]inventory.Cluster{}
+	for _, cluster := range l.inv.Clusters {
+		_, name := marks.GKEName(cluster.ID)
+		byName[cluster.ID], byName[name] = cluster, cluster
+		if cluster.Life == "" {
+			idless[name], idless[""] = cluster, cluster
+		}
+	}
+	for r, claim := range l.gkeClaims() {
+		if claim.Life == "" || l.living[claim.Life] {
+			continue
+		}
+		if cluster, ok := idless[nameOf(claim.Cluster)]; ok {
+			l.adopted[claim.Life] = cluster
+		}
+		for _, label := range r.Claims {
+			if cluster, ok := byName[label.Cluster]; ok && r.Kind == "instance" && label.Has(inventory.Managed) && label.Life == "" {
+				l.adopted[claim.Life] = cluster
 			}
 		}
 	}
-	return ids
 }
 
-// suggestNames finds the API server's balancer of Cluster API and kOps, which has nothing but its name.
-func (l *linker) suggestNames() {
-	marked := l.selfManaged()
-	for r := range l.all() {
-		if claim, ok := marks.Suggests(r.Kind, r.Name); ok && marked[claim.Cluster] && !isMarked(r) {
-			r.Claims = append(r.Claims, claim)
-			r.Doubt = cmp.Or(r.Doubt, "only its name ties it to the cluster, and a person could have chosen that name")
+// hashByToken gives a claim that lacks the hash, such as a health check's, that of the rule with the same token.
+func (l *linker) hashByToken() {
+	type key struct{ name, token string }
+	hashes := map[key]string{}
+	for r, claim := range l.gkeClaims() {
+		for _, token := range r.Tokens {
+			if k := (key{nameOf(claim.Cluster), token}); claim.Life != "" && !l.living[hashes[k]] {
+				hashes[k] = claim.Life
+			}
 		}
+	}
+	for r, claim := range l.gkeClaims() {
+		for _, token := range r.Tokens {
+			// What names a living cluster stays that cluster's.
+			if hash := hashes[key{nameOf(claim.Cluster), token}]; claim.Life == "" && !l.living[claim.Cluster] {
+				claim.Life = hash
+			}
+		}
+	}
+}
+
+// joinNamesakes makes one cluster of the markers of a name that no living cluster has, if they show
+// at most one hash and one location. Where they show no location, whoever asks may give it.
+func (l *linker) joinNamesakes(q cloud.Query) {
+	namesakes := map[string][]*inventory.Claim{}
+	for _, claim := range l.gkeClaims() {
+		namesakes[nameOf(claim.Cluster)] = append(namesakes[nameOf(claim.Cluster)], claim)
+	}
+	for _, cluster := range l.inv.Clusters {
+		delete(namesakes, nameOf(cluster.ID))
+	}
+	delete(namesakes, "")
+	regions := l.regionsByName()
+	for name, claims := range namesakes {
+		var hashes, placed []string
+		for _, claim := range claims {
+			hashes = append(hashes, claim.Life)
+			if precision(claim.Cluster) == located {
+				placed = append(placed, claim.Cluster)
+			}
+		}
+		if len(placed) == 0 && precision(q.Cluster) == located && nameOf(q.Cluster) == name {
+			placed = []string{q.Cluster}
+		}
+		if hashes, placed = distinct(hashes), distinct(placed); len(hashes) > 1 || len(placed) > 1 {
+			continue
+		}
+		id, hash := cmp.Or(placed...), cmp.Or(hashes...)
+		location, _ := marks.GKEName(id)
+		if id == "" || slices.ContainsFunc(regions[name], func(region string) bool { return region != regionOf(location) }) {
+			id = l.places[hash]
+		}
+		if id == "" {
+			continue
+		}
+		for _, claim := range claims {
+			if precision(claim.Cluster) != located {
+				claim.Cluster, claim.Life = id, hash
+			}
+		}
+		if hash != "" {
+			l.places[hash] = id
+		}
+	}
+}
+
+// regionsByName says where the resources are whose claims have no location, with those that share a token with them.
+func (l *linker) regionsByName() map[string][]string {
+	names := map[string]string{}
+	for r, claim := range l.gkeClaims() {
+		if precision(claim.Cluster) == named {
+			for _, token := range append([]string{r.ID}, r.Tokens...) {
+				names[token] = nameOf(claim.Cluster)
+			}
+		}
+	}
+	regions := map[string][]string{}
+	for r := range l.all() {
+		for _, token := range append([]string{r.ID}, r.Tokens...) {
+			if name, region := names[token], regionOf(r.Location); name != "" && region != "" && !slices.Contains(regions[name], region) {
+				regions[name] = append(regions[name], region)
+			}
+		}
+	}
+	return regions
+}
+
+func nameOf(id string) string {
+	_, name := marks.GKEName(id)
+	return name
+}
+
+// How much a GKE cluster's ID tells.
+const (
+	absent = iota
+	hashed
+	named
+	located
+)
+
+func precision(id string) int {
+	switch location, name := marks.GKEName(id); {
+	case location != "":
+		return located
+	case name != "":
+		return named
+	case id != "":
+		return hashed
+	default:
+		return absent
 	}
 }

@@ -15,8 +15,10 @@ import (
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
-// readMembers asks groups for their machines, which no listing shows. It spares the groups of living
-// GKE clusters, and asks just one of a cluster's endpoint groups, since all point at the same nodes.
+const unseenMembers = "it still has members, which are not machines of this project that Flotsam can see"
+
+// readMembers asks groups for their machines, which no listing shows. Strangers' and living GKE
+// clusters' groups stay in any case, so they are not asked.
 func (c *client) readMembers(ctx context.Context, l *linker) error {
 	alive := map[string]bool{}
 	for r := range l.all() {
@@ -26,31 +28,33 @@ func (c *client) readMembers(ctx context.Context, l *linker) error {
 			}
 		}
 	}
-	sets := map[string][]*inventory.Resource{}
+	var asked []*inventory.Resource
 	for r := range l.all("managed-instance-group", "instance-group", "network-endpoint-group") {
-		empty := r.Kind != "managed-instance-group" && r.Facts[factSize] == ""
-		if empty || !isMarked(r) || l.livingOwner(r) != "" || slices.ContainsFunc(r.Tokens, func(token string) bool { return alive[token] }) {
-			continue
+		// A regional or global endpoint group, such as Cloud Run's, has no machines and may have no size.
+		managed, ofMachines := r.Kind == "managed-instance-group", parseRef(r.ID).level == zonal
+		switch {
+		case l.livingOwner(r) != "" || slices.ContainsFunc(r.Tokens, func(token string) bool { return alive[token] }):
+			l.serving[r.ID] = true
+		case !managed && ofMachines && r.Facts[factSize] == "":
+		case !isMarked(r):
+			l.serving[r.ID] = true
+		case !managed && !ofMachines:
+			r.Doubt = unseenMembers
+		default:
+			asked = append(asked, r)
 		}
-		key := r.ID
-		if r.Kind == "network-endpoint-group" && len(r.Tokens) > 0 {
-			key = r.Tokens[len(r.Tokens)-1]
-		}
-		sets[key] = append(sets[key], r)
 	}
 	var group errgroup.Group
 	group.SetLimit(concurrency)
-	for _, set := range sets {
+	for _, r := range asked {
 		group.Go(func() error {
-			members, err := c.members(ctx, parseRef(set[0].ID))
+			members, err := c.members(ctx, parseRef(r.ID))
 			if err != nil && gapi.Classify(err) != cloud.Gone {
-				return fmt.Errorf("the members of %s: %w", set[0].Name, gapi.Brief(err))
+				return fmt.Errorf("the members of %s: %w", r.Name, gapi.Brief(err))
 			}
-			for _, r := range set {
-				setFact(r, factMembers, idsOf(members...)...)
-				if r.Kind != "managed-instance-group" && len(l.sample(fact(r, factMembers))) == 0 {
-					r.Doubt = "it still has members, which are not machines of this project that Flotsam can see"
-				}
+			setFact(r, factMembers, idsOf(members...)...)
+			if r.Kind != "managed-instance-group" && slices.ContainsFunc(members, func(url string) bool { return l.byID[idOf(url)] == nil }) {
+				r.Doubt = unseenMembers
 			}
 			return nil
 		})
@@ -58,6 +62,7 @@ func (c *client) readMembers(ctx context.Context, l *linker) error {
 	return group.Wait()
 }
 
+// members gives an empty URL for an endpoint that is no machine.
 func (c *client) members(ctx context.Context, at ref) (urls []string, err error) {
 	managed := func(instances []*compute.ManagedInstance) error {
 		for _, member := range instances {
@@ -76,7 +81,6 @@ func (c *client) members(ctx context.Context, at ref) (urls []string, err error)
 			Pages(ctx, func(page *compute.InstanceGroupManagersListManagedInstancesResponse) error {
 				return managed(page.ManagedInstances)
 			})
-	case at.level != zonal:
 	case at.collection == "instanceGroups":
 		err = s.InstanceGroups.ListInstances(at.project, at.location, at.name, &compute.InstanceGroupsListInstancesRequest{InstanceState: "ALL"}).
 			Pages(ctx, func(page *compute.InstanceGroupsListInstances) error {
@@ -89,9 +93,11 @@ func (c *client) members(ctx context.Context, at ref) (urls []string, err error)
 		err = s.NetworkEndpointGroups.ListNetworkEndpoints(at.project, at.location, at.name, &compute.NetworkEndpointGroupsListEndpointsRequest{}).
 			Pages(ctx, func(page *compute.NetworkEndpointGroupsListNetworkEndpoints) error {
 				for _, item := range page.Items {
+					url := ""
 					if endpoint := item.NetworkEndpoint; endpoint != nil && endpoint.Instance != "" {
-						urls = append(urls, "projects/"+at.project+"/zones/"+at.location+"/instances/"+path.Base(endpoint.Instance))
+						url = "projects/" + at.project + "/zones/" + at.location + "/instances/" + path.Base(endpoint.Instance)
 					}
+					urls = append(urls, url)
 				}
 				return nil
 			})
@@ -134,31 +140,4 @@ func formerTags(machines []string) []string {
 		tokens = append(tokens, marks.TagToken(tag))
 	}
 	return idsOf(tokens...)
-}
-
-// linkBalancers makes a balancer stand or fall as one. While a machine behind it stays, so does each
-// part before that machine; and a part whose name was cut short is known by what it points at.
-func (l *linker) linkBalancers() {
-	serving := map[string]bool{}
-	for r := range l.all("target-pool", "instance-group", "network-endpoint-group", "managed-instance-group") {
-		serving[r.ID] = len(r.NeededBy) > 0
-	}
-	layers := [][]string{
-		{"backend-service"}, {"url-map"}, {"target-http-proxy", "target-https-proxy", "target-tcp-proxy", "target-ssl-proxy"},
-		{"forwarding-rule"}, {"service-attachment"},
-	}
-	for _, layer := range layers {
-		for r := range l.all(layer...) {
-			serving[r.ID] = false
-			for _, id := range r.Uses {
-				serves, behind := serving[id]
-				if serves {
-					serving[r.ID], r.NeededBy = true, append(r.NeededBy, id)
-				}
-				if behind && r.Signature != "" && len(r.Tokens) == 0 {
-					r.Leads = append(r.Leads, id)
-				}
-			}
-		}
-	}
 }

@@ -48,12 +48,15 @@ func idOf(url string) string {
 func idsOf(urls ...string) []string {
 	var ids []string
 	for _, url := range urls {
-		if url != "" {
-			ids = append(ids, idOf(url))
-		}
+		ids = append(ids, idOf(url))
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	return distinct(ids)
+}
+
+// distinct sorts the words in place, and drops repeats and empty ones.
+func distinct(words []string) []string {
+	slices.Sort(words)
+	return slices.DeleteFunc(slices.Compact(words), func(word string) bool { return word == "" })
 }
 
 // networkID completes a network's bare name.

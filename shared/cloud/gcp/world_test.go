@@ -86,6 +86,15 @@ func (w *world) sweeps(cluster string, want ...string) *report.Report {
 	})
 }
 
+// failsOnce sweeps while the deletes of the paths are refused, and then loses the stored state.
+func (w *world) failsOnce(cluster, paths string) {
+	w.t.Helper()
+	w.Inject(gcpfake.Fault{Method: "DELETE", Path: paths, Status: 403, Reason: "forbidden", Message: "Not today."})
+	must(w.engine.Sweep(w.t.Context(), engine.Request{Scope: w.scope, Cluster: cluster}, nil))(w.t)
+	w.Mend()
+	w.engine.Cases = cases.NewBook(store.Folder(w.t.TempDir()))
+}
+
 func (w *world) audits(want ...string) *report.Report {
 	w.t.Helper()
 	return w.deletes(want, func() (*report.Report, error) {

@@ -23,7 +23,8 @@ var (
 	clusterWideName = regexp.MustCompile(`^k8s-([0-9a-f]{16})-(?:node(?:-http-hc|-hc)?|[a-z]+-[a-z]+-nmv1-[0-9a-f]{16})$`)
 	oldIngressName  = regexp.MustCompile(`^k8s-(?:ig|(?:fw|fws|tp|tps|um|rm|ssl|be)-.+)--([0-9a-f]{16})$`)
 	cutIngressName  = regexp.MustCompile(`^k8s-(?:fw|fws|tp|tps|um|rm)-`)
-	newName         = regexp.MustCompile(`^(?:k8s2-(?:(?:fr|fs|tp|ts|um|rm|cr|tcp|udp|l3)-)?|k8s1-sa-)([0-9a-z]{8})-(?:l4-shared-hc|.+-[0-9a-z]{8}|[0-9a-z]{16}-[0-9a-f]{16})(?:-fw|-deny)?(?:-ipv6)?$`)
+	newName         = regexp.MustCompile(`^(?:k8s2-(?:(?:fr|fs|tp|ts|um|rm|cr|tcp|udp|l3)-)?|k8s1-sa-)([0-9a-z]{8})-(.+)$`)
+	newNameEnd      = regexp.MustCompile(`^(?:l4-shared-hc|.+-[0-9a-z]{8}|[0-9a-z]{16}-[0-9a-f]{16})(?:-fw|-deny)?(?:-ipv6)?$`)
 	negName         = regexp.MustCompile(`^k8s1-([0-9a-f]{8})-.+-[0-9a-f]{8}$`)
 	routeName       = regexp.MustCompile(`^(.+)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	gkeRoutePrefix  = regexp.MustCompile(`^gke-.+-[0-9a-f]{8}$`)
@@ -42,7 +43,8 @@ func Balancer(r *inventory.Resource, description string) {
 		r.Signature, r.Tokens, r.Object = byService, ingressTokens(m[1]), nil
 	} else if m := oldIngressName.FindStringSubmatch(r.Name); m != nil {
 		r.Signature, r.Tokens = byIngress, ingressTokens(m[1])
-	} else if m := newName.FindStringSubmatch(r.Name); m != nil {
+	} else if m := newName.FindStringSubmatch(r.Name); m != nil && (newNameEnd.MatchString(m[2]) || r.Object != nil || len(r.Name) == maxLength) {
+		// A suffix may follow the hash at the end of the name, or take its place.
 		r.Signature, r.Tokens = byIngress, []string{systemToken(m[1])}
 	} else if m := negName.FindStringSubmatch(r.Name); m != nil {
 		r.Signature, r.Tokens = byIngress, []string{ingressPrefixToken(m[1])}
@@ -82,6 +84,9 @@ func Route(r *inventory.Resource, description string) {
 	// The token lets a footprint remember the route once its node is gone.
 	r.Signature, r.Tokens = "described by the Kubernetes route controller", []string{"route " + r.Name}
 	switch prefix := m[1]; {
+	case gkeRoutePrefix.MatchString(prefix) && len(prefix) >= routePrefixLength:
+		// A name that was cut short may end in what only looks like a hash, such as a date.
+		r.Leads = []string{HashToken(prefix[len(prefix)-hashLength:])}
 	case gkeRoutePrefix.MatchString(prefix):
 		c, _ := NodeTag(prefix + "-node")
 		c.Relation, c.Marker = inventory.Owned, "a node route named after "+prefix
@@ -135,6 +140,11 @@ func parse(description string) map[string]string {
 // ingressTokens includes the half of the ID that endpoint groups and their backend services keep.
 func ingressTokens(uid string) []string {
 	return []string{"ingress UID " + uid, ingressPrefixToken(uid[:hashLength])}
+}
+
+// Bridges reports whether the tokens are the two IDs by which one controller names an Ingress's front and its backends.
+func Bridges(front, back string) bool {
+	return strings.HasPrefix(front, systemToken("")) && strings.HasPrefix(back, ingressPrefixToken(""))
 }
 
 func ingressPrefixToken(half string) string { return "ingress hash " + half }

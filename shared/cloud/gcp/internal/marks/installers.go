@@ -50,6 +50,9 @@ var openShiftNames = []naming{
 	after("service-account", `-worker-node`, false),
 }
 
+// commonName matches what a person might call a part of any application: "pr-10234-api" has an installer's shape too.
+var commonName = regexp.MustCompile(`-(?:api|api-internal|apiserver|etcd|cluster-ip|bootstrap|master-\d+)$`)
+
 var gardenerNames = []naming{
 	after("network", ``, false),
 	after("subnetwork", `-(?:nodes|internal|services)`, false),
@@ -93,6 +96,9 @@ func Name(kind, name, description string) []inventory.Claim {
 	if c, ok := match(openShiftNames, kind, name); ok && clusterid.IsOpenShift(c.Cluster) {
 		if strings.EqualFold(description, openShiftDescription) {
 			c.Relation, c.Marker = inventory.Owned, c.Marker+" and the OpenShift installer's description"
+		} else if commonName.MatchString(name) {
+			// It must not show that a cluster ran here, or an audit would need nobody's word.
+			c.Traits = []inventory.Trait{inventory.Installer}
 		}
 		claims = append(claims, c)
 	} else if c, ok := match(gardenerNames, kind, name); ok && clusterid.IsShoot(c.Cluster) {

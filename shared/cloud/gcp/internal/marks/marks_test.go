@@ -68,7 +68,8 @@ func TestControllersNames(t *testing.T) {
 		uid: "k8s-0f1e2d3c4b5a6978-node-hc k8s-ig--0f1e2d3c4b5a6978 k8s-be-31080--0f1e2d3c4b5a6978 k8s-um-shop-web--0f1e2d3c4b5a6978 " +
 			"k8s-0f1e2d3c4b5a6978-internal-tcp-nmv1-00112233aabbccdd",
 		system: "k8s2-x9m2k7qa-shop-db-4n8v1c0z k8s2-x9m2k7qa-shop-db-4n8v1c0z-fw-ipv6 k8s2-tcp-x9m2k7qa-shop-db-4n8v1c0z " +
-			"k8s2-x9m2k7qa-l4-shared-hc-fw k8s1-sa-x9m2k7qa-shop-db-4n8v1c0z",
+			"k8s2-x9m2k7qa-l4-shared-hc-fw k8s1-sa-x9m2k7qa-shop-db-4n8v1c0z " +
+			"k8s2-x9m2k7qa-payments-production-ledger-gateway-public-4n8v-fw",
 		"": "k8s-ig k8s-fw-office a0123456789abcdef0123456789abcde-copy k8s2-frontend gkegw1-l7-default-global k8s-um-shop-web",
 	} {
 		for name := range strings.FieldsSeq(names) {

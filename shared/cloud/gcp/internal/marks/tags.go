@@ -58,6 +58,12 @@ func Aimed(signature string, targetTags []string) []inventory.Claim {
 // shape of their own, so they mean something only for a cluster that is known otherwise.
 func ClusterAPITags(id string) []string { return []string{id, id + "-control-plane", id + "-node"} }
 
+// IsRoleTag reports whether the tag is the cluster's ID and a role, whatever the shape of that ID.
+func IsRoleTag(id, tag string) bool {
+	m := openShiftTag.FindStringSubmatch(tag)
+	return m != nil && m[1] == id
+}
+
 // MachineTag returns the node tag that an OpenShift machine of this name had, or nothing.
 func MachineTag(name string) string {
 	if m := openShiftMachine.FindStringSubmatch(name); m != nil && clusterid.IsOpenShift(m[1]) {
@@ -68,6 +74,9 @@ func MachineTag(name string) string {
 
 // TagToken stands for a network tag in Leads, Tokens and Ties.
 func TagToken(tag string) string { return "network tag " + tag }
+
+// HashToken stands for the hash of a GKE cluster.
+func HashToken(hash string) string { return "GKE hash " + hash }
 
 // NameToken stands for the cluster name that a controller was started with.
 func NameToken(id string) string { return "cluster name " + id }

@@ -1,0 +1,108 @@
+package gcp
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flotsam/flotsam/internal/clusterid"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
+	"github.com/flotsam/flotsam/shared/inventory"
+)
+
+// tieTokens says which cluster each node tag and controller ID stands for.
+func (l *linker) tieTokens() {
+	ties := map[inventory.Tie]bool{}
+	tieTag := func(tag string) {
+		if claim, ok := marks.NodeTag(tag); ok {
+			l.place(&claim)
+			ties[inventory.Tie{Token: marks.TagToken(tag), Cluster: claim.Cluster, Life: claim.Life, Why: tag + " is a node tag of " + claim.Cluster}] = true
+		}
+	}
+	for r := range l.all() {
+		if !isMarked(r) {
+			continue
+		}
+		for _, tag := range fact(r, factTags) {
+			tieTag(tag)
+		}
+		if r.Kind == "target-pool" {
+			for _, member := range fact(r, factMembers) {
+				tieTag(marks.MachineTag(parseRef(member).name))
+			}
+		}
+	}
+	l.tieShapelessTags(ties)
+	for hash, id := range l.places {
+		claim := inventory.Claim{Cluster: id, Life: hash}
+		l.place(&claim)
+		ties[inventory.Tie{Token: marks.HashToken(hash), Cluster: claim.Cluster, Life: claim.Life, Why: "its unique ID starts with " + hash}] = true
+	}
+	for id := range l.selfManaged() {
+		ties[inventory.Tie{Token: marks.NameToken(id), Cluster: id, Why: "its controllers name routes after " + id}] = true
+		if clusterid.IsOpenShift(id) {
+			ties[inventory.Tie{Token: marks.OpenShiftToken(id), Cluster: id, Why: "OpenShift derives that ID from " + id}] = true
+		}
+	}
+	l.inv.Ties = slices.SortedFunc(maps.Keys(ties), func(a, b inventory.Tie) int {
+		return cmp.Or(strings.Compare(a.Token, b.Token), strings.Compare(a.Cluster, b.Cluster), strings.Compare(a.Why, b.Why))
+	})
+}
+
+// tieShapelessTags knows tags such as "dev-node" only in a network where Cluster API made something
+// for "dev", or a machine of "dev" bears them: in another they are anybody's. The token is therefore
+// narrowed to the network.
+func (l *linker) tieShapelessTags(ties map[inventory.Tie]bool) {
+	narrowed := func(tag, network string) string { return marks.TagToken(tag) + " in " + network }
+	for r := range l.all("firewall-rule") {
+		for i, tag := range fact(r, factTags) {
+			if _, shaped := marks.NodeTag(tag); !shaped && r.Signature != "" {
+				r.Leads[i] = narrowed(tag, r.Network)
+			}
+		}
+	}
+	for r := range l.all() {
+		for _, claim := range r.Claims {
+			if claim.Relation != inventory.Owned || r.Network == "" {
+				continue
+			}
+			var tags []string
+			if claim.Has(inventory.Installer) {
+				tags = marks.ClusterAPITags(claim.Cluster)
+			}
+			for _, tag := range fact(r, factTags) {
+				if r.Kind == "instance" && (slices.Contains(tags, tag) || marks.IsRoleTag(claim.Cluster, tag)) {
+					tags, r.Tokens = append(tags, tag), append(r.Tokens, narrowed(tag, r.Network))
+				}
+			}
+			for _, tag := range tags {
+				ties[inventory.Tie{Token: narrowed(tag, r.Network), Cluster: claim.Cluster, Why: tag + " is a node tag of " + claim.Cluster}] = true
+			}
+		}
+	}
+}
+
+// selfManaged returns the IDs of the clusters that are not GKE's, and whether an exact marker names each.
+func (l *linker) selfManaged() map[string]bool {
+	ids := map[string]bool{}
+	for r := range l.all() {
+		for _, claim := range r.Claims {
+			if !claim.Has(inventory.Managed) {
+				ids[claim.Cluster] = ids[claim.Cluster] || claim.Relation == inventory.Owned
+			}
+		}
+	}
+	return ids
+}
+
+// suggestNames finds the API server's balancer of Cluster API and kOps, which has nothing but its name.
+func (l *linker) suggestNames() {
+	marked := l.selfManaged()
+	for r := range l.all() {
+		if claim, ok := marks.Suggests(r.Kind, r.Name); ok && marked[claim.Cluster] && !isMarked(r) {
+			r.Claims = append(r.Claims, claim)
+			r.Doubt = cmp.Or(r.Doubt, "only its name ties it to the cluster, and a person could have chosen that name")
+		}
+	}
+}
