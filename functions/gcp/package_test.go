@@ -58,18 +58,20 @@ func applyModule(t *testing.T) map[string]applied {
 		var message struct {
 			Run   string `json:"@testrun"`
 			State struct {
-				Module struct {
-					Resources []struct {
-						Address string
-						Values  applied
-					}
-				} `json:"root_module"`
+				Values struct {
+					Module struct {
+						Resources []struct {
+							Address string
+							Values  applied
+						}
+					} `json:"root_module"`
+				}
 			} `json:"test_state"`
 		}
 		if err := json.Unmarshal([]byte(line), &message); err != nil {
 			t.Fatal(err)
 		}
-		for _, resource := range message.State.Module.Resources {
+		for _, resource := range message.State.Values.Module.Resources {
 			if message.Run == "deleting" {
 				resources[resource.Address] = resource.Values
 			}

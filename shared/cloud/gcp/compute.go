@@ -50,9 +50,13 @@ func declare[T any](c *client, kind cloud.Kind, a api[T]) cloud.Kind {
 	kind.AlwaysReread = true
 	kind.List = func(ctx context.Context, _ cloud.Query) ([]inventory.Resource, error) {
 		all, err := a.list(ctx, kind.Name, c.project)
-		if gapi.Classify(err) == cloud.Absent && !c.computeOff {
+		switch fault := gapi.Classify(err); {
+		case fault == cloud.Absent && !c.computeOff:
 			// The API answered a moment ago, so the project may well hold resources.
 			err = fmt.Errorf("%w: %w", cloud.Denied, err)
+		case fault == cloud.Gone && kind.Delete == nil:
+			// An endpoint may not offer what is listed only to be named. Google itself refuses a delete that these hold.
+			err = fmt.Errorf("%w: %w", cloud.Absent, err)
 		}
 		errs := []error{gapi.Brief(err)}
 		if a.inHosts {

@@ -29,6 +29,7 @@ func TestAFailedOrPartialReadDeletesNothing(t *testing.T) {
 		"a zone's Filestore":  {Path: "locations/-/instances$", Unreachable: "us-east1-b"},
 		"a region's backends": {Path: "aggregated/backendServices$", Unreachable: "regions/us-east1"},
 		"clusters denied":     {Path: "/clusters$", Status: 403, Reason: "forbidden", Message: "Denied."},
+		"backends not found":  {Path: "aggregated/backendServices$", Status: 404, Reason: "notFound", Message: "Not found."},
 		"routes broken":       {Path: "/routes$", Status: 503, Reason: "backendError", Message: "Try again."},
 		"billing off":         {Path: "aggregated/instances$", Status: 403, Reason: "accessNotConfigured", Info: "BILLING_DISABLED", Message: "No billing."},
 		"one list called off": gcpfake.Disabled("aggregated/instances$", gcpfake.Number(project)),
@@ -169,9 +170,9 @@ func TestWithComputeEngineOffNoClusterIsSwept(t *testing.T) {
 	w.verdicts(w.sweeps(infraID), report.Hold, registry)
 }
 
-func TestAnEndpointWithNoRecordOfTheProjectItself(t *testing.T) {
+func TestAnEndpointThatOffersOnlyWhatIsSwept(t *testing.T) {
 	w, service := deadService(t)
-	w.Inject(gcpfake.Fault{Path: "/projects/" + project + "$", Status: 404, Reason: "notFound", Message: "Not found."})
+	w.Inject(gcpfake.Fault{Path: "/projects/" + project + "$|pnGateways$|autoscalers$", Status: 404, Reason: "notFound", Message: "Not found."})
 	w.sweeps("dev", service.All()...)
 }
 

@@ -103,6 +103,10 @@ func TestNamesakesNeverMix(t *testing.T) {
 			t.Errorf("got %s", r.Clusters[0].ID)
 		}
 	})
+	t.Run("with only rules left, and a location from whoever asks", func(t *testing.T) {
+		w, _, service := setup(t, "europe-west4")
+		w.sweeps(dev, service.All()...)
+	})
 	t.Run("made again in the same place", func(t *testing.T) {
 		w, dead, service := setup(t, region)
 		disk := dead.Volume("shop/db", 10, dead.Labels)

@@ -116,17 +116,19 @@ func (l *linker) hashByToken() {
 	}
 }
 
-// joinNamesakes makes one cluster of the markers of a name that no living cluster has, if they show
+// joinNamesakes makes one cluster of a name's markers that no living cluster answers to, if they show
 // at most one hash and one location. Where they show no location, whoever asks may give it.
 func (l *linker) joinNamesakes(q cloud.Query) {
+	taken := map[string]bool{}
+	for _, cluster := range l.inv.Clusters {
+		taken[cluster.ID], taken[nameOf(cluster.ID)] = true, true
+	}
 	namesakes := map[string][]*inventory.Claim{}
 	for _, claim := range l.gkeClaims() {
-		namesakes[nameOf(claim.Cluster)] = append(namesakes[nameOf(claim.Cluster)], claim)
+		if name := nameOf(claim.Cluster); name != "" && !taken[claim.Cluster] {
+			namesakes[name] = append(namesakes[name], claim)
+		}
 	}
-	for _, cluster := range l.inv.Clusters {
-		delete(namesakes, nameOf(cluster.ID))
-	}
-	delete(namesakes, "")
 	regions := l.regionsByName()
 	for name, claims := range namesakes {
 		var hashes, placed []string
@@ -136,7 +138,7 @@ func (l *linker) joinNamesakes(q cloud.Query) {
 				placed = append(placed, claim.Cluster)
 			}
 		}
-		if len(placed) == 0 && precision(q.Cluster) == located && nameOf(q.Cluster) == name {
+		if len(placed) == 0 && precision(q.Cluster) == located && nameOf(q.Cluster) == name && !taken[q.Cluster] {
 			placed = []string{q.Cluster}
 		}
 		if hashes, placed = distinct(hashes), distinct(placed); len(hashes) > 1 || len(placed) > 1 {
