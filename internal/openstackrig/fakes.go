@@ -36,6 +36,7 @@ type fakes struct {
 
 type row struct {
 	fields Fields
+	hidden Hidden
 	// leaving is set once a delete is accepted. The next read still sees the item, and then it is gone.
 	leaving bool
 	gone    func()
@@ -80,10 +81,10 @@ func (f *fakes) find(key [2]string, id string) int {
 
 // list pages as each service does: Nova's servers and Magnum by a link, the others only on request.
 func (f *fakes) list(w http.ResponseWriter, request *http.Request, key [2]string, one string) {
-	rows := f.rows[key]
+	rows := slices.DeleteFunc(slices.Clone(f.rows[key]), func(each *row) bool { return each.hidden != "" })
 	start, _ := strconv.Atoi(request.FormValue("offset"))
 	if marker := request.FormValue("marker"); marker != "" {
-		start = f.find(key, marker) + 1
+		start = slices.IndexFunc(rows, func(each *row) bool { return each.fields["id"] == marker }) + 1
 	}
 	items := []Fields{}
 	for _, each := range rows[min(start, len(rows)):min(start+fakePageSize, len(rows))] {
@@ -121,6 +122,10 @@ func (f *fakes) show(w http.ResponseWriter, request *http.Request, key [2]string
 		return
 	}
 	found := f.rows[key][i]
+	if found.hidden == CellDown {
+		refuse(w, http.StatusInternalServerError, "computeFault", "Unexpected API Error.")
+		return
+	}
 	answer(w, http.StatusOK, Fields{one: found.view(request)})
 	if found.leaving {
 		f.drop(key, i)
@@ -162,10 +167,10 @@ func (f *fakes) remove(w http.ResponseWriter, request *http.Request, key [2]stri
 
 // Fake adds an item to one of the fakes' collections and returns its ID.
 func (p *Project) Fake(collection string, fields Fields) string {
-	return p.fake(collection, newID(), fields, nil)
+	return p.fake(collection, newID(), "", fields, nil)
 }
 
-func (p *Project) fake(collection, id string, fields Fields, gone func()) string {
+func (p *Project) fake(collection, id string, hidden Hidden, fields Fields, gone func()) string {
 	all := Fields{"id": id, "project_id": p.ID, "created_at": time.Now().UTC().Format("2006-01-02T15:04:05.000000")}
 	if collection == MagnumClusters {
 		all["uuid"] = id
@@ -174,7 +179,7 @@ func (p *Project) fake(collection, id string, fields Fields, gone func()) string
 	f, key := p.rig.fakes, [2]string{p.ID, collection}
 	f.Lock()
 	defer f.Unlock()
-	f.rows[key] = append(f.rows[key], &row{fields: all, gone: gone})
+	f.rows[key] = append(f.rows[key], &row{fields: all, hidden: hidden, gone: gone})
 	return id
 }
 

@@ -16,8 +16,18 @@ type Server struct {
 	// Volumes are attached in the real Cinder.
 	Volumes []string
 	// Group is the ID of its server group.
-	Group string
+	Group  string
+	Hidden Hidden
 }
+
+// Hidden is why Nova's list leaves a server out.
+type Hidden string
+
+// The reasons. A server that was just booted can be read by its ID; for one in a cell that is down, that gives 500.
+const (
+	JustBooted Hidden = "just booted"
+	CellDown   Hidden = "cell down"
+)
 
 // Boot adds a server to the fake Nova and returns its ID.
 func (p *Project) Boot(s Server) string {
@@ -50,7 +60,7 @@ func (p *Project) Boot(s Server) string {
 		f.Unlock()
 		undo = append(undo, func() { group["members"] = slices.DeleteFunc(members(), func(m string) bool { return m == id }) })
 	}
-	return p.fake(Servers, id, Fields{
+	return p.fake(Servers, id, s.Hidden, Fields{
 		"name": s.Name, "metadata": s.Metadata, "tags": s.Tags, "locked": s.Locked, "status": "ACTIVE", "image": "",
 		"tenant_id": p.ID, "project_id": nil, "created_at": nil, "created": time.Now().UTC().Format(time.RFC3339),
 		"OS-EXT-AZ:availability_zone": "nova", "os-extended-volumes:volumes_attached": attached,

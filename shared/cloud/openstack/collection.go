@@ -15,6 +15,10 @@ import (
 	"github.com/gophercloud/gophercloud/v2/pagination"
 )
 
+const listAttempts = 10
+
+var errRepeats = errors.New("the service repeats a page")
+
 // item is a body that embeds common.
 type item interface{ base() common }
 
@@ -33,6 +37,18 @@ type collection[T item] struct {
 
 // list returns every item that matches. With an error it returns those read so far.
 func (col collection[T]) list(ctx context.Context, c *client, filter url.Values) ([]T, error) {
+	for attempt := 1; ; attempt++ {
+		items, err := col.readPages(ctx, c, filter)
+		// A page starts after the last item of the one before, and if that
+		// has just been deleted, a service refuses the request or gives the first page again.
+		refused := gophercloud.ResponseCodeIs(err, http.StatusNotFound) || gophercloud.ResponseCodeIs(err, http.StatusBadRequest)
+		if lostPlace := len(items) > 0 && refused || errors.Is(err, errRepeats); !lostPlace || attempt == listAttempts {
+			return items, err
+		}
+	}
+}
+
+func (col collection[T]) readPages(ctx context.Context, c *client, filter url.Values) ([]T, error) {
 	api, err := c.open(col.service)
 	if err != nil {
 		return nil, err
@@ -62,7 +78,7 @@ func (col collection[T]) list(ctx context.Context, c *client, filter url.Values)
 			}
 		}
 		if len(items) == before {
-			return false, errors.New("the service repeats a page")
+			return false, errRepeats
 		}
 		return true, nil
 	})

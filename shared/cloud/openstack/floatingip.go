@@ -10,6 +10,9 @@ type floatingIP struct {
 	Address string `json:"floating_ip_address"`
 	Network string `json:"floating_network_id"`
 	Port    string `json:"port_id"`
+	Router  string `json:"router_id"`
+	// Forwardings put an address to use although it has no port.
+	Forwardings []struct{} `json:"port_forwardings"`
 }
 
 var floatingIPs = collection[floatingIP]{service: neutron, path: "floatingips", one: "floatingip", many: "floatingips"}
@@ -34,5 +37,9 @@ func (ip floatingIP) address() inventory.Resource {
 	r := ip.resource(kindFloatingIP)
 	r.Name, r.Aliases, r.Charges = ip.Address, set(ip.Address), charge("floating-ip", 1)
 	r.Uses, r.UsedBy = set(ip.Network), set(ip.Port)
+	if len(ip.Forwardings) > 0 {
+		r.Doubt = "someone has set up port forwarding on it, which no cluster's controller does"
+		r.Facts[factIdentity] += "\nforwards"
+	}
 	return r
 }

@@ -33,7 +33,7 @@ func everyKind(w world) (paths []string) {
 		return id
 	}
 	network, subnet := w.Network(infraID+"-openshift", "10.0.0.0/16")
-	mark("networks", network)
+	w.Tag("networks/"+mark("networks", network), infraID+"-primaryClusterNetwork")
 	mark("subnets", subnet)
 	note("ports", w.Create("ports", fields{"network_id": network, "device_owner": "network:dhcp", "device_id": "dhcp-agent"}))
 	router := mark("routers", w.Router(infraID+"-external-router", subnet))
@@ -116,7 +116,9 @@ func everyKindIsSwept(w world) {
 	for _, each := range paths {
 		swept.gives(report.Delete, path.Base(each))
 	}
-	w.sweep(engine.Request{Cluster: shoot}).exits(report.ExitClean)
+	// In a user's network, a hibernating shoot has only its group.
+	w.sweep(engine.Request{Cluster: shoot}).exits(report.ExitNotDead)
+	w.sweep(engine.Request{Cluster: shoot, AssumeDead: true}).exits(report.ExitClean)
 	w.has(false, shareNetwork)
 
 	_, after := w.list()
@@ -173,6 +175,9 @@ func keepSparesEveryKind(w world) {
 
 	spare("volumes", w.Volume("kept", 1, metadata("cinder.csi.openstack.org/cluster")))
 	spare("snapshots", w.Snapshot("kept", w.Volume("users", 1, map[string]string{}), metadata("cinder.csi.openstack.org/cluster")))
+	backup := openstackrig.CSI(infraID)
+	backup["csi.storage.k8s.io/volumesnapshot/name"] = "velero-data-8fj2k"
+	spare("snapshots", w.Snapshot("backup", w.Volume("backed-up", 1, map[string]string{}), backup))
 	spare(openstackrig.Servers, w.Boot(openstackrig.Server{Name: "by-metadata", Metadata: metadata("openshiftClusterID")}))
 	// A server group has nowhere to write on: it stays with a member.
 	spare(openstackrig.Servers, w.Boot(openstackrig.Server{

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -42,7 +43,9 @@ func (x index) holder(r *inventory.Resource) *inventory.Resource {
 	return r
 }
 
-func link(_ context.Context, q cloud.Query, inv *inventory.Inventory) error {
+func (c *client) link(ctx context.Context, q cloud.Query, inv *inventory.Inventory) error {
+	missed, err := c.missedServers(ctx, indexOf(inv.Resources))
+	inv.Resources = append(inv.Resources, missed...)
 	x := indexOf(inv.Resources)
 	x.linkBalancerPorts()
 	x.linkServers()
@@ -52,7 +55,7 @@ func link(_ context.Context, q cloud.Query, inv *inventory.Inventory) error {
 	ordinary := x.linkFloatingIPs()
 	inv.Resources = slices.DeleteFunc(inv.Resources, func(r inventory.Resource) bool { return ordinary[r.ID] })
 	inv.Nicknames = append(inv.Nicknames, magnumNicknames(inv.Clusters)...)
-	return nil
+	return err
 }
 
 func makePart(part, parent *inventory.Resource) {
@@ -130,8 +133,18 @@ func (x index) linkMembers() {
 	}
 	for _, p := range x.byKind[kindPool] {
 		if lb := x.byID[p.PartOf]; lb != nil {
+			healthy := strings.Fields(p.Facts[factHealthy])
 			for member := range strings.FieldsSeq(p.Facts[factMembers]) {
-				add(&lb.NeededBy, devices[member]...)
+				subnet, bare, _ := strings.Cut(member, "/")
+				found := devices[member]
+				// A member's subnet is only the way to it: the machine may be behind a router.
+				if address, _ := netip.ParseAddr(bare); len(found) == 0 && !x.inSubnet(subnet, address) {
+					found = devices["/"+bare]
+				}
+				add(&lb.NeededBy, found...)
+				if len(found) == 0 && slices.Contains(healthy, member) {
+					lb.Doubt = "its member " + bare + " is no server of this project, and passes its health check"
+				}
 			}
 		}
 	}
@@ -160,27 +173,33 @@ func (x index) linkRouters() {
 		hop, _ := netip.ParseAddr(r.Facts[factNextHop])
 		for _, entry := range inRouter[r.Within] {
 			for _, id := range entry.Uses {
-				if s := x.find(kindSubnet, id); s != nil && contains(s.Facts[factCIDR], hop) {
-					add(&r.Uses, entry.ID, s.ID)
-					add(&r.NeededBy, s.ID)
+				if x.inSubnet(id, hop) {
+					add(&r.Uses, entry.ID, id)
+					add(&r.NeededBy, id)
 				}
 			}
 		}
 	}
 }
 
-func contains(cidr string, address netip.Addr) bool {
-	prefix, err := netip.ParsePrefix(cidr)
+func (x index) inSubnet(id string, address netip.Addr) bool {
+	s := x.find(kindSubnet, id)
+	if s == nil {
+		return false
+	}
+	prefix, err := netip.ParsePrefix(s.Facts[factCIDR])
 	return err == nil && prefix.Contains(address)
 }
 
 // linkFloatingIPs returns the associations of a cluster's address with its own port. They need
 // no entry: a held address must not keep its balancer alive, and it survives being detached.
 func (x index) linkFloatingIPs() map[string]bool {
-	interfaces := map[string][]string{}
+	// interfaces maps a router and a subnet to the interfaces that join them.
+	interfaces := map[[2]string][]string{}
 	for _, entry := range x.byKind[kindRouterInterface] {
 		for _, id := range entry.NeededBy {
-			interfaces[id] = append(interfaces[id], entry.ID)
+			key := [2]string{entry.Within, id}
+			interfaces[key] = append(interfaces[key], entry.ID)
 		}
 	}
 	ordinary := map[string]bool{}
@@ -191,12 +210,12 @@ func (x index) linkFloatingIPs() map[string]bool {
 		}
 		// Neutron will not remove an interface through which an address is reached.
 		for _, id := range slices.Clone(p.Uses) {
-			add(&p.Uses, interfaces[id]...)
+			add(&p.Uses, interfaces[[2]string{association.Facts[factRouter], id}]...)
 		}
 		if holder := x.holder(p); sameMaker(address, holder) {
 			ordinary[association.ID] = true
 			if len(address.Claims) == 0 {
-				address.Leads, address.Doubt = []string{holder.ID}, holder.Doubt
+				address.Leads, address.Doubt = []string{holder.ID}, cmp.Or(address.Doubt, holder.Doubt)
 			}
 		}
 	}

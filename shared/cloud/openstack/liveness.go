@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -66,11 +67,33 @@ func markNode(s *inventory.Resource, id string, relation inventory.Relation, mar
 	}
 }
 
+// missedServers asks for each server that has a port and was not listed. When one of Nova's cells
+// is down, the list leaves its servers out without a word, and a living cluster would look dead.
+func (c *client) missedServers(ctx context.Context, x index) ([]inventory.Resource, error) {
+	var ids []string
+	for _, p := range x.byKind[kindPort] {
+		if x.byID[p.Facts[factServer]] == nil {
+			ids = append(ids, p.Facts[factServer])
+		}
+	}
+	var missed []inventory.Resource
+	read := c.serverKind().Reread
+	for _, id := range set(ids...) {
+		switch found, err := read(ctx, inventory.Resource{ID: id}); {
+		case err == nil:
+			missed = append(missed, found)
+		case classify(err) != cloud.Gone && classify(err) != cloud.Absent:
+			return missed, fmt.Errorf("server %s has a port, but Nova neither lists it nor says that it is gone: %w", id, err)
+		}
+	}
+	return missed, nil
+}
+
 // pulse reads the servers with all that can mark one, and then Magnum.
 func (c *client) pulse(ctx context.Context, q cloud.Query) (cloud.Pulse, error) {
 	kinds := []cloud.Kind{c.serverKind()}
 	if !clusterid.IsShoot(q.Cluster) {
-		kinds = append(kinds, c.portKind(), c.volumeKind(), c.loadBalancerKind(), c.poolKind())
+		kinds = append(kinds, c.portKind(), c.subnetKind(), c.volumeKind(), c.loadBalancerKind(), c.poolKind())
 	}
 	listed := make([][]inventory.Resource, len(kinds))
 	var group errgroup.Group

@@ -1,6 +1,8 @@
 package openstack_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,12 +54,16 @@ func loggingIn(w world) {
 }
 
 func TestBadCredentialsGiveOneLine(t *testing.T) {
+	keystone := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("incomplete credentials led to %s %s", r.Method, r.URL)
+	}))
+	defer keystone.Close()
 	for _, test := range []struct{ name, cloud, file, want string }{
 		{"none", "", "", "no OpenStack credentials"},
 		{"no such entry", "prod", "clouds:\n  dev: {}\n", `"prod" not found`},
 		{"no auth section", "dev", "clouds:\n  dev:\n    region_name: r\n", "no auth section"},
 		{"no URL", "dev", "clouds:\n  dev:\n    auth: {username: u}\n", "no auth_url"},
-		{"no password, from Windows", "dev", "\ufeffclouds:\r\n  dev:\r\n    auth: {auth_url: 'http://127.0.0.1:1'}\r\n", "set OS_PASSWORD"},
+		{"no password, from Windows", "dev", "\ufeffclouds:\r\n  dev:\r\n    auth: {auth_url: '" + keystone.URL + "'}\r\n", "set OS_PASSWORD"},
 		{"a secret in the wrong place", "dev", "clouds:\n  dev:\n    auth: hunter2\n", "line 3"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

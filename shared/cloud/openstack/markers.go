@@ -23,6 +23,7 @@ var (
 	openShiftUsersTag = regexp.MustCompile(`^(.+)-(?:primaryClusterNetwork|dual-stack-vips-port)$`)
 	openShiftGroup    = regexp.MustCompile(`^(.+)-(master|worker)$`)
 	shootIPv6Subnet   = regexp.MustCompile(`-ipv6(-pod|-svc)?$`)
+	oldShootID        = regexp.MustCompile(`^shoot(-[a-z0-9]+){2,}$`)
 	// Gardener names a server group after the start of the Shoot's UID or, formerly, after its pool.
 	shootServerGroup = regexp.MustCompile(`^(?:shoot--|(?:shoot-)?([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4})-)`)
 )
@@ -36,6 +37,12 @@ func mark(r *inventory.Resource, b common) {
 		claim(r, id, inventory.Owned, "tag KubernetesCluster="+id)
 	}
 	markControllers(r, b)
+	// In a network that the user brought, its group is all that a hibernating cluster has standing.
+	for i, c := range r.Claims {
+		if r.Kind == kindSecurityGroup && r.Signature == "" && c.Has(inventory.Hosted) {
+			r.Claims[i].Traits = append(c.Traits, inventory.Standing)
+		}
+	}
 }
 
 // claim records a marker, unless its ID could be many clusters'.
@@ -89,6 +96,9 @@ func markShootSubnet(r *inventory.Resource, ipVersion int) {
 func markShootName(r *inventory.Resource, id string) {
 	if clusterid.IsShoot(id) {
 		claim(r, id, inventory.Named, "name "+r.Name, inventory.Installer)
+	} else if oldShootID.MatchString(id) {
+		// Too plain a name to prove ownership, but it shows that the shoot may be hibernating.
+		claim(r, id, inventory.Used, "name "+r.Name)
 	}
 }
 
@@ -101,13 +111,18 @@ func markOpenShift(r *inventory.Resource, b common) {
 		claim(r, id, inventory.Owned, "tag "+openShiftKey+"="+id, traits...)
 	}
 	for _, tag := range b.Tags {
-		if match := openShiftUsersTag.FindStringSubmatch(tag); match != nil {
+		if match := openShiftUsersTag.FindStringSubmatch(tag); match != nil && !isInstallersNetwork(b, match[1]) {
 			claim(r, match[1], inventory.Shared, "tag "+tag+", which the installer puts on what the user brought")
 		}
 	}
 	if match := openShiftGroup.FindStringSubmatch(b.Name); match != nil && r.Kind == kindServerGroup && clusterid.IsOpenShift(match[1]) {
 		claim(r, match[1], inventory.Named, "name "+b.Name, inventory.Installer)
 	}
+}
+
+// isInstallersNetwork tells the network that the installer made, which gets the tag of a user's too.
+func isInstallersNetwork(b common, id string) bool {
+	return slices.Contains(b.Tags, openShiftKey+"="+id) && (b.Name == id+"-openshift" || b.Name == capoNamePrefix+"openshift-cluster-api-guests-"+id)
 }
 
 func markClusterAPI(r *inventory.Resource, b common) {

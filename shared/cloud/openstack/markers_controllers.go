@@ -141,6 +141,9 @@ func markCSI(r *inventory.Resource, b common, key, description, driver string) {
 	}
 	r.Signature = "made by the " + driver + " CSI driver"
 	claim(r, id, inventory.Owned, "metadata "+key+"="+id)
+	if name := b.Metadata["csi.storage.k8s.io/volumesnapshot/name"]; strings.HasPrefix(name, "velero-") {
+		r.Backup = "Velero's VolumeSnapshot " + name
+	}
 	if r.Kind == kindVolume || r.Kind == kindShare {
 		r.Object = &inventory.Object{Kind: "PersistentVolume", Name: cmp.Or(b.Metadata["csi.storage.k8s.io/pv/name"], b.Name)}
 	}

@@ -36,6 +36,9 @@ func TestMarkers(t *testing.T) {
 	}{
 		{"a shoot's network", kindNetwork, common{Name: "shoot--a--b"}, "named shoot--a--b [installer hosted]"},
 		{"a name that only starts like one", kindNetwork, common{Name: "shoot--a--b backup"}, ""},
+		{"a shoot's group", kindSecurityGroup, common{Name: "shoot--a--b"}, "named shoot--a--b [installer hosted standing]"},
+		{"its Service's group", kindSecurityGroup, common{Description: "Security Group for web/shop Service LoadBalancer in cluster shoot--a--b"}, "owned shoot--a--b [hosted]"},
+		{"an old shoot's network", kindNetwork, common{Name: "shoot-a-b"}, "used shoot-a-b [hosted]"},
 		{"a user's volume named after a shoot", kindVolume, common{Name: "shoot--a--b"}, ""},
 		{"a user's network", kindNetwork, common{Name: "prod-network"}, ""},
 		{"a shoot's server", kindServer, common{Metadata: pair("kubernetes.io-cluster-shoot--a--b", "1")}, "owned shoot--a--b [hosted]"},
@@ -45,6 +48,10 @@ func TestMarkers(t *testing.T) {
 		{"two clusters' tags", kindPort, common{Tags: tags("openshiftClusterID=a-x7k2p", "openshiftClusterID=b-x7k2p")}, "owned a-x7k2p [installer], owned b-x7k2p [installer]"},
 		{"an empty ID", kindPort, common{Tags: tags("openshiftClusterID=")}, ""},
 		{"the network a user brought", kindNetwork, common{Tags: tags("ci-x7k2p-primaryClusterNetwork")}, "shared ci-x7k2p"},
+		{"the same, with the cluster's tag", kindNetwork, common{Name: "office", Tags: tags("ci-x7k2p-primaryClusterNetwork", "openshiftClusterID=ci-x7k2p")},
+			"owned ci-x7k2p [installer], shared ci-x7k2p"},
+		{"the network that the installer made", kindNetwork, common{Name: "ci-x7k2p-openshift", Tags: tags("ci-x7k2p-primaryClusterNetwork", "openshiftClusterID=ci-x7k2p")},
+			"owned ci-x7k2p [installer]"},
 		{"the port a user brought", kindPort, common{Tags: tags("ci-x7k2p-dual-stack-vips-port")}, "shared ci-x7k2p"},
 		{"OpenShift's server group", kindServerGroup, common{Name: "ci-x7k2p-worker"}, "named ci-x7k2p [installer]"},
 		{"a user's server group", kindServerGroup, common{Name: "build-worker"}, ""},
@@ -113,6 +120,21 @@ func TestVolumesThatGoWithAServer(t *testing.T) {
 	for id, part := range map[string]bool{"boot": true, "data": false, "csi": false} {
 		if v := x.byID[id]; (v.PartOf == "s") != part || slices.Contains(v.Needs, "s") == part {
 			t.Errorf("%s is part of %q and needs %v", id, v.PartOf, v.Needs)
+		}
+	}
+}
+
+func TestAHealthyMemberElsewhereHoldsItsBalancer(t *testing.T) {
+	for _, test := range []struct {
+		monitor, health string
+		held            bool
+	}{{"m", "ONLINE", true}, {"m", "ERROR", false}, {"", "ONLINE", false}} {
+		x := indexOf(append(describePool(pool{
+			balancerPart: balancerPart{Balancers: []reference{{"lb"}}}, Monitor: test.monitor,
+			members: []member{{Address: "192.0.2.9", Health: test.health}},
+		}), inventory.Resource{ID: "lb", Kind: kindLoadBalancer}))
+		if x.linkMembers(); (x.byID["lb"].Doubt != "") != test.held {
+			t.Errorf("%+v: the doubt is %q", test, x.byID["lb"].Doubt)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func Connect(ctx context.Context, scope config.Scope) (*cloud.Provider, error) {
 		Identity: c.identity,
 		Kinds:    c.kinds(),
 		Clusters: c.magnumClusters,
-		Link:     link,
+		Link:     c.link,
 		Pulse:    c.pulse,
 		Classify: classify,
 	}, nil

@@ -11,12 +11,17 @@ import (
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
-// factMembers lists a pool's members, each as "subnet/address". The subnet may be empty.
-const factMembers = "members"
+const (
+	// factMembers lists a pool's members, each as "subnet/address". The subnet may be empty.
+	factMembers = "members"
+	// factHealthy lists those of them that pass a health check.
+	factHealthy = "healthy"
+)
 
 type pool struct {
 	balancerPart
 	Members []reference `json:"members"`
+	Monitor string      `json:"healthmonitor_id"`
 	members []member
 }
 
@@ -24,6 +29,7 @@ type member struct {
 	common
 	Address string `json:"address"`
 	Subnet  string `json:"subnet_id"`
+	Health  string `json:"operating_status"`
 }
 
 var pools = collection[pool]{service: octavia, path: "lbaas/pools", one: "pool", many: "pools"}
@@ -36,18 +42,23 @@ func (c *client) poolKind() cloud.Kind {
 				"os_load-balancer_api:pool:get_all", "os_load-balancer_api:pool:get_one", "os_load-balancer_api:member:get_all",
 			}},
 		},
-		from: pools, all: c.poolsWithMembers,
-		describe: func(p pool) []inventory.Resource {
-			r := p.part(kindPool)
-			var members []string
-			for _, m := range p.members {
-				add(&r.Uses, m.Subnet)
-				members = append(members, m.Subnet+"/"+m.Address)
-			}
-			r.Facts = map[string]string{factMembers: strings.Join(set(members...), " ")}
-			return only(r)
-		},
+		from: pools, all: c.poolsWithMembers, describe: describePool,
 	})
+}
+
+func describePool(p pool) []inventory.Resource {
+	r := p.part(kindPool)
+	var members, healthy []string
+	for _, m := range p.members {
+		add(&r.Uses, m.Subnet)
+		members = append(members, m.Subnet+"/"+m.Address)
+		// With no monitor, some providers call every member online.
+		if p.Monitor != "" && m.Health == "ONLINE" {
+			healthy = append(healthy, m.Subnet+"/"+m.Address)
+		}
+	}
+	r.Facts = map[string]string{factMembers: strings.Join(set(members...), " "), factHealthy: strings.Join(set(healthy...), " ")}
+	return only(r)
 }
 
 func (c *client) poolsWithMembers(ctx context.Context) ([]pool, error) {
@@ -63,7 +74,7 @@ func (c *client) poolsWithMembers(ctx context.Context) ([]pool, error) {
 		}
 		group.Go(func() (err error) {
 			members := collection[member]{service: octavia, path: "lbaas/pools/" + url.PathEscape(p.ID) + "/members", many: "members"}
-			if found[i].members, err = members.list(ctx, c, nil); classify(err) == cloud.Gone {
+			if found[i].members, err = members.list(ctx, c, nil); len(found[i].members) == 0 && classify(err) == cloud.Gone {
 				return nil
 			}
 			return err

@@ -16,6 +16,8 @@ const (
 	// factAlsoAnswers lists the other addresses that a port may answer for.
 	factAlsoAnswers = "alsoAnswers"
 	factDevice      = "device"
+	// factServer is the device of one of the project's ports, if that is a server.
+	factServer = "server"
 	// factClusterAPI is the cluster for which Cluster API made a port.
 	factClusterAPI = "clusterAPI"
 )
@@ -97,6 +99,8 @@ func (c *client) describePort(p port) []inventory.Resource {
 	r.UsedBy = set(r.Facts[factDevice])
 	if c.foreign(p.common) {
 		disown(&r, p.common)
+	} else if strings.HasPrefix(p.DeviceOwner, "compute:") {
+		r.Noun, r.Facts[factServer] = "server's port", p.Device
 	}
 	return only(r)
 }

@@ -1,8 +1,10 @@
 package openstack_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -86,6 +88,27 @@ func changeDuringDelete(w world) {
 	w.has(true, "ports/"+port)
 }
 
+// deleteBetweenPages uses groups and networks, because Neutron pages them in different ways.
+func deleteBetweenPages(w world) {
+	for i := range 7 {
+		w.Create("security-groups", fields{"name": fmt.Sprint("group-", i)})
+		w.Create("networks", fields{"name": fmt.Sprint("network-", i)})
+	}
+	var lost sync.Map
+	w.rig.Intercept(w.T, func(_ http.ResponseWriter, r *http.Request) bool {
+		if id := r.URL.Query().Get("marker"); id != "" {
+			if _, before := lost.LoadOrStore(r.URL.Path, true); !before {
+				// To Neutron, an ID that never existed is the same as one that was just deleted.
+				r.URL.RawQuery = strings.Replace(r.URL.RawQuery, id, "00000000-0000-4000-8000-000000000000", 1)
+			}
+		}
+		return false
+	})
+	if _, listed := w.list(); len(listed) != 15 {
+		w.Errorf("%d resources are listed, want 7 networks, 7 groups and the default group", len(listed))
+	}
+}
+
 func unmarkedNodes(w world) {
 	network, subnet := w.Network("n", "10.0.0.0/24")
 	capi := w.Create("ports", fields{"name": "blue-md-0-abcde-0", "network_id": network,
@@ -96,7 +119,13 @@ func unmarkedNodes(w world) {
 	w.Boot(openstackrig.Server{Name: "kubeadm-2", Ports: []string{member}})
 	w.Service("red", "web", "a", subnet, nil, w.AddressOf(member))
 
-	for _, cluster := range []string{"team-a-blue", "blue", "green", "red"} {
+	// The controller gives every member the balancer's subnet, wherever its node is.
+	nodes, _ := w.Network("nodes", "10.5.0.0/24")
+	routed := w.Port("", nodes)
+	w.Boot(openstackrig.Server{Name: "kubeadm-3", Ports: []string{routed}})
+	w.Service("amber", "web", "a", subnet, nil, w.AddressOf(routed))
+
+	for _, cluster := range []string{"team-a-blue", "blue", "green", "red", "amber"} {
 		idle := w.Volume("idle", 1, openstackrig.CSI(cluster))
 		w.sweep(engine.Request{Cluster: cluster}, inventory.Data).exits(report.ExitNotDead)
 		w.has(true, "volumes/"+idle)
@@ -113,6 +142,24 @@ func unmarkedNodes(w world) {
 	}
 }
 
+func unlistedServers(w world) {
+	network, _ := w.Network("n", "10.0.0.0/24")
+	idle := w.Volume("idle", 1, openstackrig.CSI(infraID))
+	request := engine.Request{Cluster: infraID}
+	for i, test := range []struct {
+		hidden openstackrig.Hidden
+		status int
+	}{{openstackrig.JustBooted, report.ExitNotDead}, {openstackrig.CellDown, report.ExitError}} {
+		port := w.Port(fmt.Sprint("node-", i), network)
+		w.Boot(openstackrig.Server{Metadata: map[string]string{"openshiftClusterID": infraID}, Ports: []string{port}, Hidden: test.hidden})
+		w.sweep(request, inventory.Data).exits(test.status)
+		w.has(true, "volumes/"+idle)
+		w.Do("DELETE", "ports/"+port, nil)
+	}
+	w.Create("ports", fields{"network_id": network, "device_owner": "compute:nova", "device_id": "a-deleted-server"})
+	w.sweep(request, inventory.Data).exits(report.ExitClean).gives(report.Delete, idle)
+}
+
 func sharedBalancers(w world) {
 	network, subnet := w.Network(shoot, "10.250.0.0/19")
 	w.Router(shoot, subnet)
@@ -126,10 +173,15 @@ func sharedBalancers(w world) {
 	w.Boot(openstackrig.Server{Name: "legacy", Ports: []string{target}})
 	serving := w.Service(shoot, "web", "serving", subnet, nil, w.AddressOf(target))
 	reused := w.FloatingIP(openstackrig.ServiceAddress(shoot, "web", "old"), target)
+	forwarding := w.FloatingIP(openstackrig.ServiceAddress(shoot, "web", "older"), "")
+	behind := w.Port("behind", network)
+	w.Create("floatingips/"+forwarding+"/port_forwardings", fields{
+		"protocol": "tcp", "external_port": 2222, "internal_port": 22, "internal_port_id": behind, "internal_ip_address": w.AddressOf(behind),
+	})
 
 	request := engine.Request{Cluster: shoot, AssumeDead: true}
 	w.sweep(request, inventory.Address).exits(report.ExitLeftovers).
-		gives(report.Hold, shared.ID, nameless.ID).gives(report.Keep, adopted.ID).gives(report.Blocked, fronted.ID, serving.ID, reused)
+		gives(report.Hold, shared.ID, nameless.ID, forwarding).gives(report.Keep, adopted.ID).gives(report.Blocked, fronted.ID, serving.ID, reused)
 
 	request.Approve = []string{usersAddress}
 	w.sweep(request, inventory.Address).gives(report.Delete, fronted.ID)

@@ -44,14 +44,10 @@ func stuckShoot(w world) {
 		gives(report.Delete, s.Balancer.ID, s.NodePort, s.Group).
 		gives(report.Hold, s.Address).
 		gives(report.Blocked, s.Network, s.Subnet, s.Router)
-	var named []string
-	for _, id := range []string{s.Network, s.Subnet} {
-		for _, link := range first.findings[id].Chain {
-			named = append(named, link.ID)
+	for _, stranger := range []string{"server's port " + s.JumpPort, s.VPNInterface, "office-vpn"} {
+		if reason := first.findings[s.Subnet].Reason; !strings.Contains(reason, stranger) {
+			w.Errorf("the subnet is %s, which does not name %s", reason, stranger)
 		}
-	}
-	if !slices.Contains(named, s.Jump) && !slices.Contains(named, s.VPNInterface) {
-		w.Errorf("the chains name neither stranger: %+v", first.findings[s.Subnet].Chain)
 	}
 	w.has(true, "ports/"+s.JumpPort, "ports/"+s.VPNInterface, "floatingips/"+s.Address, "routers/"+s.Router)
 	if w.Do("GET", "floatingips/"+s.JumpAddress, nil)["port_id"] != s.JumpPort {

@@ -33,6 +33,9 @@ func (c *client) volumeKind() cloud.Kind {
 		},
 		from: volumes,
 		describe: func(v volume) []inventory.Resource {
+			// Cinder shows these two of its own among the metadata, and changes them when it detaches a volume.
+			delete(v.Metadata, "attached_mode")
+			delete(v.Metadata, "readonly")
 			r := v.resource(kindVolume)
 			r.Location, r.Charges, r.Facts[factBootable] = v.Zone, charge("volume", v.Size), v.Bootable
 			// On Ceph a volume is a clone that depends on its snapshot.
