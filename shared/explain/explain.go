@@ -80,6 +80,7 @@ func Resource(owners *attribution.Result, asked string, keepTags ...string) (*Re
 func Text(owners *attribution.Result, text Pasted, keepTags ...string) (*Result, error) {
 	s := newSurvey(owners.Inventory, owners)
 	s.policy.KeepTags = keepTags
+	s.pasted = true
 	mentions := s.newFinder().search(text)
 	if len(mentions) == 0 {
 		return nil, fmt.Errorf("%w of %s%s: paste the lines with an ID, ARN, URL or name in them",

@@ -110,8 +110,10 @@ func (f *finder) search(text Pasted) []mention {
 			found = append(found, mentionsOf(w.text, f.byID[key])...)
 		case gardenerSubnetKey.MatchString(w.text) && len(f.byName[key]) == 0:
 			subnetKeys = append(subnetKeys, w.text)
-		case len(f.byName[key]) > 0 && (w.quoted || distinctive(key)):
+		case len(f.byName[key]) > 0 && distinctive(key):
 			byName = append(byName, mentionsOf(w.text, f.byName[key])...)
+		case len(f.byName[key]) > 0 && w.quoted:
+			byName = append(byName, mentionsOf(w.text, f.introduced(w, f.byName[key]))...)
 		case len(f.byAlias[key]) > 0 && distinctive(key) && !isAddress(key):
 			found = append(found, mentionsOf(w.text, f.byAlias[key])...)
 		default:
@@ -120,9 +122,46 @@ func (f *finder) search(text Pasted) []mention {
 	}
 	found = append(found, withoutNamesakes(byName, found, f.Graph)...)
 	for _, key := range subnetKeys {
-		found = append(found, mentionsOf(key, f.gardenerSubnets(key, found))...)
+		subnets := mentionsOf(key, f.gardenerSubnets(key, found))
+		if len(subnets) == 0 {
+			subnets = []mention{{text: key, node: graph.None, ref: reference{cloud: inventory.AWS, key: key, sort: gardenerSubnetSort}}}
+		}
+		found = append(found, subnets...)
 	}
-	return distinct(found)
+	return distinct(withinGroups(found, f.Graph))
+}
+
+// introduced returns the namesakes whose type the words before a name give. A plain word in quotes
+// is more often something else, as in namespace="default" or clusterName="kubernetes".
+func (f *finder) introduced(w word, namesakes []int) []int {
+	return slices.DeleteFunc(slices.Clone(namesakes), func(node int) bool {
+		r := f.Graph.Nodes[node]
+		nouns := strings.FieldsFunc(strings.ToLower(r.Kind+" "+r.Noun), func(c rune) bool { return !unicode.IsLetter(c) })
+		return !slices.Contains(nouns, w.before) && (w.before != "name" || !slices.Contains(nouns, w.earlier))
+	})
+}
+
+// withinGroups takes a resource group that is named beside something in it as that thing's address:
+// the group is not what is being deleted, and namesakes in other groups are not meant.
+func withinGroups(mentions []mention, g *graph.Graph) []mention {
+	groups := map[string]int{}
+	for _, m := range mentions {
+		if m.node != graph.None && g.Nodes[m.node].Class == inventory.Group {
+			groups[g.Nodes[m.node].ID] = m.node
+		}
+	}
+	addresses, placed, inside := map[int]bool{}, map[string]bool{}, map[int]bool{}
+	for _, m := range mentions {
+		if m.node == graph.None {
+			continue
+		}
+		if group, _, within := strings.Cut(g.Nodes[m.node].ID, "/providers/"); within {
+			if node, named := groups[group]; named {
+				addresses[node], placed[m.text], inside[m.node] = true, true, true
+			}
+		}
+	}
+	return slices.DeleteFunc(mentions, func(m mention) bool { return addresses[m.node] || placed[m.text] && !inside[m.node] })
 }
 
 // withoutNamesakes drops a name when the text also gives the ID of a resource that has it.
@@ -160,6 +199,9 @@ func distinctive(word string) bool {
 
 // isAddress reports whether the word is an IP address. In a log that is a peer, not what was deleted.
 func isAddress(word string) bool { return strings.Trim(word, "0123456789abcdef:") == "" }
+
+// gardenerSubnetSort is the sort of a reference that is such a key and fits no subnet.
+const gardenerSubnetSort = "gardener-subnet"
 
 // Gardener's errors name a subnet by its zone and purpose, and its Name tag by the purpose and the zone's number.
 var (
@@ -203,8 +245,8 @@ func (f *finder) gardenerSubnets(word string, others []mention) []int {
 
 type word struct {
 	text string
-	// before is the previous word, in lower case.
-	before string
+	// before is the previous word and earlier the one before that, in lower case.
+	before, earlier string
 	// quoted is set when it stands alone between quotes.
 	quoted bool
 }
@@ -215,7 +257,7 @@ func words(text string) iter.Seq[word] {
 		return c > unicode.MaxASCII && !unicode.IsLetter(c) || c <= ' ' || strings.ContainsRune("\"'`()[]{}<>,;=|\\*?!", c)
 	}
 	return func(yield func(word) bool) {
-		before := ""
+		var before, earlier string
 		for at := 0; ; {
 			skip := strings.IndexFunc(text[at:], func(c rune) bool { return !separates(c) })
 			if skip < 0 {
@@ -226,12 +268,12 @@ func words(text string) iter.Seq[word] {
 				end = start + length
 			}
 			at = end
-			w := word{text: strings.TrimRight(text[start:end], ".:/"), before: before}
+			w := word{text: strings.TrimRight(text[start:end], ".:/"), before: before, earlier: earlier}
 			w.quoted = start > 0 && end < len(text) && text[start-1] == text[end] && strings.ContainsRune("\"'`", rune(text[end]))
 			if w.text == "" || len(w.text) > maxWord {
 				continue
 			}
-			if before = strings.ToLower(w.text); !yield(w) {
+			if before, earlier = strings.ToLower(w.text), before; !yield(w) {
 				return
 			}
 		}

@@ -19,6 +19,9 @@ func (s *survey) missing(m mention) Subject {
 		there := inventory.Scope{Cloud: m.ref.cloud, Account: m.ref.account, Region: m.ref.region}
 		subject.Status = Elsewhere
 		subject.Summary = fmt.Sprintf("%s is in %s, and this is %s: run explain there", m.text, there, scope)
+	case m.ref.sort == gardenerSubnetSort:
+		subject.Summary = fmt.Sprintf("%s is Gardener's key for a subnet, and none in %s has that zone and such a Name tag: it is gone, renamed, or in another region or account%s",
+			m.text, scope, s.gapClause())
 	case kind == "":
 		subject.Summary = m.text + " is in no listing, but Flotsam does not list every resource of its type, so it may exist"
 	case len(s.gaps()) > 0:

@@ -14,11 +14,12 @@ import (
 )
 
 const (
-	subnetA  = "subnet-0aaaaaaaaaaaaaaa1"
-	subnetB  = "subnet-0bbbbbbbbbbbbbbb2"
-	balancer = "arn:aws:elasticloadbalancing:eu-central-1:111122223333:loadbalancer/net/edge/0f1e2d3c4b5a6978"
-	network  = "5b1c9e70-3d2a-4c86-9f41-0a7e8d6b2c35"
-	publicIP = "/subscriptions/00000000-0000-0000-0000-000000000001/resourcegroups/mc_dev/providers/microsoft.network/publicipaddresses/edge"
+	subnetA   = "subnet-0aaaaaaaaaaaaaaa1"
+	subnetB   = "subnet-0bbbbbbbbbbbbbbb2"
+	balancer  = "arn:aws:elasticloadbalancing:eu-central-1:111122223333:loadbalancer/net/edge/0f1e2d3c4b5a6978"
+	network   = "5b1c9e70-3d2a-4c86-9f41-0a7e8d6b2c35"
+	nodeGroup = "/subscriptions/00000000-0000-0000-0000-000000000001/resourcegroups/mc_dev"
+	publicIP  = nodeGroup + "/providers/microsoft.network/publicipaddresses/edge"
 )
 
 func worlds() map[string]*attribution.Result {
@@ -27,14 +28,18 @@ func worlds() map[string]*attribution.Result {
 		"aws": survey(frankfurt,
 			resource{ID: subnetA, Kind: "subnet", Location: "eu-central-1a", Claims: owned("shoot--a--web"), Tags: named("shoot--a--web-public-utility-z0")},
 			resource{ID: subnetB, Kind: "subnet", Location: "eu-central-1a", Claims: owned("shoot--a--api"), Tags: named("shoot--a--api-public-utility-z0")},
-			resource{ID: balancer, Name: "edge", Claims: owned("shoot--a--web"), Aliases: []string{"edge-1.elb.example.com", "192.0.2.7"}},
-			resource{ID: "sg-0ccccccccccccccc3", Name: "default"},
+			resource{ID: balancer, Kind: "load-balancer", Name: "edge", Claims: owned("shoot--a--web"), Aliases: []string{"edge-1.elb.example.com", "192.0.2.7"}},
+			resource{ID: "sg-0ccccccccccccccc3", Kind: "security-group", Name: "default"},
 		),
 		"gcp": survey(inventory.Scope{Cloud: inventory.GCP, Account: "p"},
 			resource{ID: "projects/p/global/networks/ci-network", Name: "ci-network"},
 			resource{ID: "projects/p/regions/r/targetPools/a1", Name: "a1"},
 		),
-		"azure": survey(inventory.Scope{Cloud: inventory.Azure, Account: "00000000-0000-0000-0000-000000000001"}, resource{ID: publicIP, Name: "edge"}),
+		"azure": survey(inventory.Scope{Cloud: inventory.Azure, Account: "00000000-0000-0000-0000-000000000001"},
+			resource{ID: publicIP, Kind: "public-ip", Name: "edge"},
+			resource{ID: strings.Replace(publicIP, "mc_dev", "mc_prod", 1), Kind: "public-ip", Name: "edge"},
+			resource{ID: nodeGroup, Kind: "resource-group", Name: "MC_dev", Class: inventory.Group},
+		),
 		"openstack": survey(inventory.Scope{Cloud: inventory.OpenStack, Account: "p"},
 			resource{ID: network, Name: "shoot--a--web"}, resource{ID: "router-id", Name: "shoot--a--web"},
 		),
@@ -68,13 +73,16 @@ var messages = []struct{ name, cloud, text, want string }{
 	{"a Name tag", "aws", "could not delete shoot--a--api-public-utility-z0: timeout", subnetB},
 	{"Gardener's key, with a shoot named", "aws", balancer + `: in use\n* failed to \"delete subnet resource eu-central-1a-SubnetPublicUtility\"`, balancer + " " + subnetA},
 	{"Gardener's key alone", "aws", "eu-central-1a-SubnetPublicUtility", subnetA + " " + subnetB},
+	{"Gardener's key of no subnet", "aws", "eu-central-1c-SubnetWorkers", "unknown"},
 	{"Terraform in colour", "aws", "\x1b[31m│\x1b[0m Error: deleting EC2 Subnet (\x1b[1m" + subnetA + "\x1b[0m): DependencyViolation\r\n│ The subnet '" + subnetA + "' has dependencies", subnetA},
-	{"a plain word in quotes", "aws", `deleting "edge" by default`, balancer},
+	{"a plain word in quotes", "aws", `deleting the balancer "edge" by default, in namespace "default"`, balancer},
 	{"an ARN of what is gone", "aws", `msg="NotFound" arn="arn:aws:ec2:eu-central-1:111122223333:volume/vol-0ddddddddddddddd4" vol-0ddddddddddddddd4`, "gone"},
 	{"a self link", "gcp", "The resource 'https://www.googleapis.com/compute/v1/projects/p/regions/r/targetPools/a1' is in use", "projects/p/regions/r/targetPools/a1"},
 	{"a name", "gcp", `level=debug msg="Networks: failed to delete ci-network, retrying"`, "projects/p/global/networks/ci-network"},
 	{"another project's", "gcp", "projects/q/global/networks/ci-network", "elsewhere"},
 	{"Azure's letter case", "azure", "DELETE https://management.azure.com" + strings.Replace(publicIP, "resourcegroups/mc_dev", "resourceGroups/MC_dev", 1) + "?api-version=2024-05-01", publicIP},
+	{"a name and its group", "azure", "deleting Public IP (Resource Group Name: \"MC_dev\"\nPublic IP Name: \"edge\"): in use", publicIP},
+	{"a group alone", "azure", `deleting Resource Group "MC_dev": it still has resources`, nodeGroup},
 	{"a child of a resource", "azure", "in use by " + publicIP + "/ipConfigurations/first.", publicIP},
 	{"a URL, which settles a name", "openstack", "shoot--a--web: [DELETE https://network.example.com/v2.0/networks/" + network + "], request req-" + network[:35] + "0", network},
 	{"a name that several have", "openstack", "shoot--a--web is stuck", network + " router-id"},
@@ -99,11 +107,19 @@ func TestTextThatNamesNothing(t *testing.T) {
 		"the default edge network failed: context deadline exceeded",
 		"dial tcp 192.0.2.7: RequestID: 9e0a1b2c-dc0d-4809-a6d6-1d8373ad0000, instance " + network,
 		"User arn:aws:sts::111122223333:assumed-role/ci/session is not authorized",
+		`{"edge": 1} clusterName="edge" Namespace:"default", Name:"edge"`,
 		"my-" + subnetA + "-copy",
 	} {
 		if result, err := paste(worlds()["aws"], text); !errors.Is(err, explain.ErrNothingNamed) {
 			t.Errorf("%q gave %+v, %v", text, result, err)
 		}
+	}
+}
+
+func TestABystanderInTheTextGetsAWarning(t *testing.T) {
+	result, err := paste(worlds()["aws"], subnetA+" is open to sg-0ccccccccccccccc3")
+	if err != nil || len(result.Steps) != 2 || len(result.Steps[0].Warnings) != 0 || len(result.Steps[1].Warnings) != 1 {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }
 

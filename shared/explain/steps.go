@@ -109,6 +109,8 @@ func (st *stepper) ownerWarning(node int) string {
 	switch {
 	case r.Within != "" && r.Parent != graph.None && len(st.ownersOf(r.Parent)) == 0 && !st.asked[r.Parent]:
 		return "this changes a stranger's " + st.Graph.Nodes[r.Parent].What() + ": ask its owner first"
+	case st.asked[node] && st.pasted && len(owners) == 0:
+		return "the text names it, but it is no cluster's: make sure that it is meant to go"
 	case st.asked[node]:
 		return ""
 	case len(owners) == 0:

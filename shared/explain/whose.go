@@ -15,7 +15,9 @@ import (
 // survey is an attributed inventory, with what has been worked out about it so far.
 type survey struct {
 	*attribution.Result
-	policy  plan.Policy
+	policy plan.Policy
+	// pasted is set when a text named the resources, and not the user.
+	pasted  bool
 	holds   map[int][]hold
 	heights map[int]int
 	lives   map[string]liveness.Judgement

@@ -142,6 +142,12 @@ func expect(t *testing.T, report *Report, wants ...string) {
 	}
 }
 
+func TestAKeptOrphanGetsAWarning(t *testing.T) {
+	expect(t, explainWorld(Cluster{}, []resource{
+		{ID: "ip", Kind: "address", Object: madeFor("web", "1"), Claims: owned("ours"), Tags: map[string]string{"flotsam-keep": "dns"}},
+	}), "Warning: It is meant to be kept: tag flotsam-keep=dns.")
+}
+
 func TestStuckService(t *testing.T) {
 	web := liveService("web", "1", "203.0.113.7")
 	web.deleted, web.finalizers = noon, []string{"service.k8s.aws/resources", "resources.gardener.cloud/gardener-resource-manager", "example.com/it's"}

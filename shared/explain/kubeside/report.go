@@ -74,6 +74,8 @@ type Resource struct {
 	Command string   `json:"command,omitempty"`
 
 	class inventory.Class
+	// kept is the marker that says that it is meant to stay.
+	kept string
 	// backed is set for a balancer that has machines behind it.
 	backed, frontend bool
 }
@@ -88,8 +90,10 @@ type Step struct {
 }
 
 // Explain joins a cluster to the attributed inventory of its scope. With only, it covers just those objects.
-func Explain(cluster *Cluster, owners *attribution.Result, only []Ref) *Report {
+// The keep tags are the user's own, of which a step warns as it does of flotsam-keep.
+func Explain(cluster *Cluster, owners *attribution.Result, only []Ref, keepTags ...string) *Report {
 	t := newTies(cluster, owners)
+	t.policy.KeepTags = keepTags
 	report := &Report{Context: cluster.context, Stuck: []Stuck{}, Orphans: []Orphan{}}
 	wanted := func(ref Ref) bool { return len(only) == 0 || slices.Contains(only, ref) }
 	objects := map[Ref]*object{}
@@ -150,7 +154,7 @@ func (t *ties) describe(made, borrowed []int) []Resource {
 		seen[i] = true
 		r := Resource{
 			ID: node.ID, Kind: node.What(), Name: node.Name, Within: node.Within, Borrowed: !slices.Contains(made, i),
-			Lock: node.Lock, Command: node.Command, class: node.Class,
+			Lock: node.Lock, Command: node.Command, class: node.Class, kept: t.policy.Spared(node.Resource),
 			backed: t.balancerOf(i) == i && len(t.backends(i)) > 0, frontend: isFrontend(node),
 		}
 		for _, child := range node.Children {

@@ -163,6 +163,8 @@ func deletionSteps(resources []Resource) []Step {
 			step.What = fmt.Sprintf("Delete the %s, after the balancer's rules whose names start the same.", r)
 		}
 		switch {
+		case r.kept != "":
+			step.Warning = "It is meant to be kept: " + r.kept + "."
 		case len(r.HeldBy) > 0:
 			step.Warning = "It is still used by " + strings.Join(r.HeldBy, ", ") + "."
 		case r.backed:

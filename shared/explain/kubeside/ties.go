@@ -8,6 +8,7 @@ import (
 	"github.com/flotsam/flotsam/shared/attribution"
 	"github.com/flotsam/flotsam/shared/graph"
 	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/plan"
 )
 
 // uidKeyLength is how much of a UID is compared. Cloud names keep 31 of its 32 characters.
@@ -18,6 +19,7 @@ type ties struct {
 	cluster *Cluster
 	owners  *attribution.Result
 	nodes   []graph.Node
+	policy  plan.Policy
 
 	byHandle, byUID map[string][]int
 	byName          map[Ref][]int

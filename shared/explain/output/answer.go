@@ -45,7 +45,7 @@ func Answer(q Question, owners *attribution.Result) (Document, error) {
 		d.Result = explain.Empty(owners)
 	}
 	if q.Cluster != nil {
-		d.Kubernetes = kubeside.Explain(q.Cluster, owners, objects)
+		d.Kubernetes = kubeside.Explain(q.Cluster, owners, objects, q.KeepTags...)
 	}
 	return d, nil
 }
