@@ -59,7 +59,6 @@ type Result struct {
 	// Clusters holds every cluster that a marker, the managed service or a footprint names.
 	Clusters map[string]*Cluster
 
-	// lives maps the life of each managed cluster that has a footprint to its ID.
 	lives map[string]string
 }
 
@@ -98,7 +97,7 @@ type Knowledge struct {
 // Attribute ties each resource to the clusters that its markers, references and footprints show.
 func Attribute(inv *inventory.Inventory, known Knowledge) *Result {
 	g := graph.New(inv)
-	result := &Result{Inventory: inv, Graph: g, Bonds: make([][]Bond, len(g.Nodes)), Clusters: map[string]*Cluster{}, lives: map[string]string{}}
+	result := &Result{Inventory: inv, Graph: g, Bonds: make([][]Bond, len(g.Nodes)), Clusters: map[string]*Cluster{}, lives: Lives(known.Footprints)}
 	for _, record := range inv.Clusters {
 		for _, id := range append([]string{record.ID}, record.Aliases...) {
 			cluster := result.cluster(id)
@@ -109,9 +108,6 @@ func Attribute(inv *inventory.Inventory, known Knowledge) *Result {
 		cluster := result.cluster(known.Footprints[i].Cluster)
 		cluster.Footprints = append(cluster.Footprints, &known.Footprints[i])
 		cluster.learn(known.Footprints[i].Traits)
-		if f := known.Footprints[i]; f.Life != "" && !f.Witnessed && slices.Contains(f.Traits, inventory.Managed) {
-			result.lives[f.Life] = f.Cluster
-		}
 	}
 	result.readMarkers(known.OwnerTags)
 	result.recall(known.Memories)
@@ -124,6 +120,17 @@ func Attribute(inv *inventory.Inventory, known Knowledge) *Result {
 		}
 	}
 	return result
+}
+
+// Lives maps the life of each managed cluster that has a footprint to its ID.
+func Lives(footprints []inventory.Footprint) map[string]string {
+	lives := map[string]string{}
+	for _, f := range footprints {
+		if f.Life != "" && !f.Witnessed && slices.Contains(f.Traits, inventory.Managed) {
+			lives[f.Life] = f.Cluster
+		}
+	}
+	return lives
 }
 
 // Of returns what points at the cluster, which may be nothing.

@@ -170,7 +170,8 @@ func (l *look) named(ctx context.Context, request Request) (*job, error) {
 	subject := l.subject(id)
 	subject.DeletedAt, subject.Approve = time.Time{}, request.Approve
 	subject.Word.Vouched, subject.Word.AssumeDead = true, request.AssumeDead
-	if l.served[""] && l.openCase(id).Cancelled == "" && slices.ContainsFunc(l.owners.Of(id).Footprints, func(f *inventory.Footprint) bool { return f.Witnessed }) {
+	missed := func(f *inventory.Footprint) bool { return f.Witness != "" && l.serves(ctx, f.Witness) }
+	if l.served[""] && l.openCase(id).Cancelled == "" && slices.ContainsFunc(l.owners.Of(id).Footprints, missed) {
 		subject.Word.Witnessed = true
 	}
 	return l.newJob(subject, terms{by: bySweep, deleting: true}), nil

@@ -79,14 +79,19 @@ func (l *look) askWitness(ctx context.Context) {
 		return
 	}
 	for _, c := range l.cases {
-		if c.Trigger == nil || !c.Closed.IsZero() {
-			continue
-		}
-		if _, asked := l.served[c.Trigger.Witness]; !asked {
-			_, err := l.Witness.Clusters(ctx, c.Trigger.Witness)
-			l.served[c.Trigger.Witness] = err == nil
+		if c.Trigger != nil && c.Closed.IsZero() {
+			l.serves(ctx, c.Trigger.Witness)
 		}
 	}
+}
+
+// serves asks once whether the management cluster has the resource, without which it cannot miss a cluster.
+func (l *look) serves(ctx context.Context, resource string) bool {
+	if _, asked := l.served[resource]; !asked {
+		_, err := l.Witness.Clusters(ctx, resource)
+		l.served[resource] = err == nil
+	}
+	return l.served[resource]
 }
 
 func (l *look) attribute() {

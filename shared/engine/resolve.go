@@ -1,20 +1,24 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/flotsam/flotsam/shared/attribution"
+	"github.com/flotsam/flotsam/shared/cases"
 	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/trigger"
 )
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // resolve turns what a person typed into a cluster ID. A name that could mean several is refused.
 func (l *look) resolve(ctx context.Context, typed string) (string, error) {
-	ids := l.knownIDs()
+	ids, footprints := l.knownIDs(), slices.Clone(l.ledger.Footprints)
 	qualified := l.inv.Scope.Cloud == inventory.GCP || l.inv.Scope.Cloud == inventory.Azure
 	if qualified && !ids[typed] {
 		stored, _, err := l.Cases.List(ctx, l.inv.Scope)
@@ -22,22 +26,26 @@ func (l *look) resolve(ctx context.Context, typed string) (string, error) {
 			return "", err
 		}
 		for _, c := range stored {
-			ids[c.Cluster] = ids[c.Cluster] || c.Closed.IsZero()
+			// A pipeline's event may have opened a case under a bare name, which makes it no ID.
+			if c.Closed.IsZero() && strings.Contains(c.Cluster, "/") {
+				ids[c.Cluster], footprints = true, append(footprints, c.Footprint)
+			}
 		}
 	}
+	renamed := l.renamedIDs(footprints)
 	if ids[typed] {
-		return typed, nil
+		return cmp.Or(renamed[typed], typed), nil
 	}
 	meant := map[string]bool{}
 	for _, nickname := range l.inv.Nicknames {
 		if strings.EqualFold(nickname.Name, typed) {
-			meant[nickname.Cluster] = true
+			meant[cmp.Or(renamed[nickname.Cluster], nickname.Cluster)] = true
 		}
 	}
 	// On these clouds an ID is the name behind its location or resource group.
 	for id, known := range ids {
 		if known && qualified && (strings.EqualFold(id, typed) || strings.EqualFold(id[strings.LastIndex(id, "/")+1:], typed)) {
-			meant[id] = true
+			meant[cmp.Or(renamed[id], id)] = true
 		}
 	}
 	switch candidates := sortedKeys(meant); len(candidates) {
@@ -67,6 +75,42 @@ func (l *look) knownIDs() map[string]bool {
 		ids[footprint.Cluster] = true
 	}
 	return ids
+}
+
+// handOver moves a pipeline's event that gave a nickname, such as a bare AKS name, to the case of
+// the cluster's ID. It then returns errOvertaken.
+func (l *look) handOver(ctx context.Context, c *cases.Case) error {
+	if c.Trigger == nil || c.Trigger.Source != string(trigger.ClusterDeleted) || !l.sound() {
+		return nil
+	}
+	id, err := l.resolve(ctx, c.Cluster)
+	if err != nil || id == c.Cluster {
+		return err
+	}
+	if err := l.Open(ctx, trigger.Deletion{Scope: c.Scope, Cluster: id, Source: c.Trigger.Source, At: c.Trigger.At, Caller: c.Trigger.Caller}); err != nil {
+		return err
+	}
+	_, err = l.Cases.Update(ctx, c.Scope, c.Cluster, func(current *cases.Case) error {
+		if !sameTrigger(current, c) {
+			return cases.ErrSkip
+		}
+		current.Close(l.now(), "the name stands for "+id+", which has the case now")
+		return nil
+	})
+	return cmp.Or(err, errOvertaken)
+}
+
+// renamedIDs maps the IDs of markers that give only a life to the ID under which that life's footprint was recorded.
+func (l *look) renamedIDs(footprints []inventory.Footprint) map[string]string {
+	lives, renamed := attribution.Lives(footprints), map[string]string{}
+	for i := range l.inv.Resources {
+		for _, claim := range l.inv.Resources[i].Claims {
+			if id, ok := lives[claim.Life]; ok {
+				renamed[claim.Cluster] = id
+			}
+		}
+	}
+	return renamed
 }
 
 // lookalikes lists the IDs that a cluster name which matched nothing may have been meant as.

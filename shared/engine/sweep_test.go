@@ -202,3 +202,33 @@ func TestNicknames(t *testing.T) {
 		w.wantDeleted("lb-3")
 	})
 }
+
+func TestANameLeadsToTheIDThatItsFootprintHas(t *testing.T) {
+	for _, typed := range []string{"dev", "gke-dev-1a2b", "east/dev"} {
+		bubble(t, nil, func(_ *testing.T, w *world) {
+			rule := res("rule-1", owned("gke-dev-1a2b"))
+			rule.Claims[0].Life = "1a2b"
+			project := inv.Scope{Cloud: inv.GCP, Account: "p"}
+			w.cloud.Load(&inv.Inventory{
+				Scope: project, Resources: resources{rule}, Nicknames: []inv.Nickname{{Name: "dev", Cluster: "gke-dev-1a2b"}},
+				Clusters: []inv.Cluster{{ID: "east/dev", Source: "GKE", Life: "1a2b"}},
+			})
+			w.audit()
+			w.cloud.SetClusters()
+			w.sweep(engine.Request{Cluster: typed})
+			w.wantDeleted("rule-1")
+		})
+	}
+}
+
+func TestEvidenceGoesLastAndHoldsNothing(t *testing.T) {
+	anchor := res("rule-1", owned("dev"))
+	anchor.Outlasts = []string{"pool-1", "ip-1", "gone-1"}
+	bubble(t, resources{anchor, res("ip-1", owned("dev")), res("pool-1", owned("dev")), res("lb-1", owned("dev"), uses("pool-1"))}, func(t *testing.T, w *world) {
+		w.cloud.Latency = time.Second
+		w.sweep(dev)
+		if got, want := w.cloud.Deleted(), []string{"lb-1", "pool-1", "rule-1"}; !slices.Equal(got, want) {
+			t.Errorf("deleted %v, want %v", got, want)
+		}
+	})
+}

@@ -138,6 +138,9 @@ func (e *Engine) examineCase(ctx context.Context, c *cases.Case) (*job, error) {
 	}
 	l, err := e.list(ctx, provider, c.Cluster)
 	if err == nil {
+		err = l.handOver(ctx, c)
+	}
+	if err == nil {
 		err = l.focus(ctx, c.Cluster)
 	}
 	if err != nil {

@@ -225,6 +225,13 @@ func failing(verb, what string, err error) func(sim.Call) error {
 type witness struct {
 	clusters []inv.Cluster
 	err      error
+	// unrelated makes it a cluster that answers, but manages none.
+	unrelated bool
 }
 
-func (w *witness) Clusters(context.Context, string) ([]inv.Cluster, error) { return w.clusters, w.err }
+func (w *witness) Clusters(_ context.Context, mustServe string) ([]inv.Cluster, error) {
+	if w.unrelated && mustServe != "" {
+		return nil, errors.New("it does not serve " + mustServe)
+	}
+	return w.clusters, w.err
+}

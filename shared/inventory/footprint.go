@@ -16,8 +16,9 @@ type Footprint struct {
 	Network string    `json:"network,omitempty"`
 	// Traits are those of Managed, ControlPlane and Hosted that held for it.
 	Traits []Trait `json:"traits,omitempty"`
-	// Witnessed is set when a management cluster had it.
-	Witnessed bool `json:"witnessed,omitempty"`
+	// Witnessed is set when a management cluster had it, and Witness is the resource under which it did.
+	Witnessed bool   `json:"witnessed,omitempty"`
+	Witness   string `json:"witness,omitempty"`
 	// Tokens are its tokens and the IDs of what it used. They attribute only what has a Signature.
 	Tokens []string          `json:"tokens,omitempty"`
 	Tags   map[string]string `json:"tags,omitempty"`
@@ -25,7 +26,7 @@ type Footprint struct {
 
 // Footprint returns what the record tells of its cluster.
 func (c Cluster) Footprint() Footprint {
-	f := Footprint{Cluster: c.ID, Life: c.Life, Created: c.Created, Network: c.Network, Witnessed: c.Witnessed, Tokens: c.Tokens, Tags: c.Tags}
+	f := Footprint{Cluster: c.ID, Life: c.Life, Created: c.Created, Network: c.Network, Witnessed: c.Witnessed, Witness: c.Witness, Tokens: c.Tokens, Tags: c.Tags}
 	if !c.Witnessed {
 		f.Traits = []Trait{Managed}
 	}
@@ -44,7 +45,7 @@ func (f *Footprint) Merge(other Footprint) {
 	if len(f.Tags) == 0 {
 		f.Tags = other.Tags
 	}
-	f.Witnessed = f.Witnessed || other.Witnessed
+	f.Witnessed, f.Witness = f.Witnessed || other.Witnessed, cmp.Or(f.Witness, other.Witness)
 	f.Traits, f.Tokens = union(f.Traits, other.Traits), union(f.Tokens, other.Tokens)
 }
 

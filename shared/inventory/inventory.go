@@ -39,9 +39,11 @@ type Cluster struct {
 	// Source says who has it: "EKS", "Shoot garden-team/web".
 	Source string `json:"source"`
 	// Witnessed is set when Source is a management cluster and not the cloud's own service.
-	Witnessed bool   `json:"witnessed,omitempty"`
-	Status    string `json:"status,omitempty"`
-	Deleting  bool   `json:"deleting,omitempty"`
+	Witnessed bool `json:"witnessed,omitempty"`
+	// Witness is the resource under which that has it: "shoots.core.gardener.cloud".
+	Witness  string `json:"witness,omitempty"`
+	Status   string `json:"status,omitempty"`
+	Deleting bool   `json:"deleting,omitempty"`
 	// Life is its UID, which a namesake does not share.
 	Life    string    `json:"life,omitempty"`
 	Created time.Time `json:"created,omitzero"`

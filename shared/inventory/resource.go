@@ -54,6 +54,8 @@ type Resource struct {
 	Needs []string `json:"needs,omitempty"`
 	// NeededBy is Needs seen from the other end: a healthy target needs its balancer.
 	NeededBy []string `json:"neededBy,omitempty"`
+	// Outlasts lists what is deleted first, if at all, because the evidence for it rests on this resource. It holds nothing.
+	Outlasts []string `json:"outlasts,omitempty"`
 	// PartOf names the parent whose deletion takes it along.
 	PartOf string `json:"partOf,omitempty"`
 	// Within names the host of an entry, such as a rule or frontend; deleting the entry edits the host.

@@ -61,7 +61,7 @@ func (w *Witness) clusters(ctx context.Context, mustServe string) ([]inventory.C
 				continue
 			}
 			all = append(all, inventory.Cluster{
-				ID: c.id, Aliases: c.otherIDs(), Source: kind.name + " " + o.Metadata.Path(), Witnessed: true,
+				ID: c.id, Aliases: c.otherIDs(), Source: kind.name + " " + o.Metadata.Path(), Witnessed: true, Witness: kind.resource.String(),
 				Status: c.status, Deleting: o.Metadata.Deleting(), Life: o.Metadata.UID, Created: o.Metadata.Created,
 				Tags: o.Metadata.Labels,
 			})

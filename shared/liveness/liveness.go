@@ -12,14 +12,17 @@ import (
 	"github.com/flotsam/flotsam/shared/report"
 )
 
+// buildTime is how long after a cluster's object its first resource may have been made.
+const buildTime = 24 * time.Hour
+
 // Word is what people and events say of a cluster, as opposed to what the cloud shows.
 type Word struct {
 	// Vouched is set when an operator named the cluster or an event reported its deletion.
 	Vouched bool
 	// Witnessed is set when its management cluster says that it was deleted.
 	Witnessed bool
-	// Born, if set, limits that word to a scope whose resources are all younger. It is for events that
-	// name no account, where an older resource may be a namesake's under another management cluster.
+	// Born, if set, limits that word to a scope whose oldest resource was made soon after. It is for events
+	// that name no account, where any other scope may hold a namesake under another management cluster.
 	Born       time.Time
 	AssumeDead bool
 	// GoneBy is when it was first known to be gone. A later machine is a namesake's.
@@ -110,7 +113,7 @@ func Judge(signs Signs, word Word) Judgement {
 	if judgement, alive := signs.judgeMachines(word); alive {
 		return judgement
 	}
-	if !signs.Oldest.IsZero() && signs.Oldest.Before(word.Born) {
+	if !signs.Oldest.IsZero() && !word.Born.IsZero() && (signs.Oldest.Before(word.Born) || signs.Oldest.Sub(word.Born) > buildTime) {
 		word.Witnessed = false
 	}
 	if signs.standing != nil && !word.Witnessed {

@@ -50,10 +50,18 @@ func (d *draft) connect() *ordering {
 			host := position[it.whole.step()]
 			o.waits[host] = append(o.waits[host], wait{to, it})
 		}
-		for _, holder := range d.nodes[it.node].Holders {
-			if user := d.byNode[holder.Node]; holder.First && user != nil && user.going() && user.step() != it.step() {
-				o.waits[to] = append(o.waits[to], wait{position[user.step()], user})
+		waitFor := func(node int) {
+			if first := d.byNode[node]; first != nil && first.going() && first.step() != it.step() {
+				o.waits[to] = append(o.waits[to], wait{position[first.step()], first})
 			}
+		}
+		for _, holder := range d.nodes[it.node].Holders {
+			if holder.First {
+				waitFor(holder.Node)
+			}
+		}
+		for _, id := range d.nodes[it.node].Outlasts {
+			waitFor(d.owners.Graph.Find(id))
 		}
 	}
 	o.findCircles()
