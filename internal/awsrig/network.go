@@ -85,9 +85,13 @@ func (w *World) Group(n Network, name string, tags Tags) string {
 
 // Allow lets a group admit another on every TCP port.
 func (w *World) Allow(group, source, description string) string {
+	pair := ec2types.UserIdGroupPair{GroupId: &source}
+	if description != "" {
+		pair.Description = &description
+	}
 	w.Must(w.EC2.AuthorizeSecurityGroupIngress(w.ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: []ec2types.IpPermission{{
 		IpProtocol: new("tcp"), FromPort: new(int32(1)), ToPort: new(int32(65535)),
-		UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &source, Description: &description}},
+		UserIdGroupPairs: []ec2types.UserIdGroupPair{pair},
 	}}}))
 	return group + "/ingress/tcp:1-65535/" + source
 }

@@ -41,7 +41,7 @@ func One() *report.Report {
 	next, command := "move or delete the database", "aws rds delete-db-instance --db-instance-identifier orders --region eu-west-1"
 	return finish("sweep", &report.Report{Clusters: []report.Cluster{{
 		Scope: scope, ID: "shop-ci", State: report.Dead, Why: "EKS no longer has it", Tags: map[string]string{"team": "shop"},
-		DeletedAt: now.Add(-30 * time.Minute), DeletedBy: "arn:aws:iam::111122223333:user/maya", DeleteAfter: now.Add(time.Hour),
+		DeletedAt: now.Add(-30 * time.Minute), DeletedBy: "arn:aws:iam::111122223333:user/ci-runner", DeleteAfter: now.Add(time.Hour),
 		Findings: []report.Finding{
 			{ID: "eni-0a9f3c1d2e4b56789", Kind: "network-interface", PartOf: Balancer, Verdict: report.Delete, Reason: "it goes with its balancer", MonthlyUSD: new(0.0)},
 			{ID: "Z04/shop.example.com./A", Kind: "dns-record", Verdict: report.Delete, Reason: "it points at the cluster's balancer", Warning: "whoever gets that address next can take over the name"},

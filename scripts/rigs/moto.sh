@@ -4,7 +4,7 @@ set -euo pipefail
 
 version=5.1.22
 if command -v micromamba >/dev/null || command -v mamba >/dev/null || command -v conda >/dev/null; then
-  exec "$(dirname "$0")/conda.sh" moto "moto=$version" flask flask-cors
+  exec "$(dirname "$0")/conda.sh" moto "moto=$version" flask flask-cors jsonpath-ng
 fi
 
 cache=${FLOTSAM_RIGS:-${XDG_CACHE_HOME:-$HOME/.cache}/flotsam-rigs}
