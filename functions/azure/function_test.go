@@ -78,6 +78,26 @@ func TestFunction(t *testing.T) {
 		}
 	})
 
+	t.Run("a group that is deleted with its clusters", func(t *testing.T) {
+		arm := azurefake.New(t)
+		shared, apps := arm.Group("shared", nil), arm.Group("Apps", nil)
+		network := shared.Network("hub", nil)
+		subnet := arm.Subnet(network, "nodes")
+		managed, kops := apps.AKS("dev", subnet), arm.Group("web", azurefake.Tags{"KubernetesCluster": "web.k8s.local"})
+		kops.ScaleSet("nodes", azurefake.Tags{"KubernetesCluster": "web.k8s.local"}, subnet)
+		left := map[string]string{apps.ID: arm.Assign(network, managed.Principal), kops.ID: shared.Balancer("web", azurefake.Tags{"KubernetesCluster": "web.k8s.local"})}
+		h := startHost(t, binary, arm, storage, settings(t, "grace: 0\nnotice_period: 0"))
+		h.refresh()
+		arm.Remove(managed.Nodes.ID)
+		for group, leftover := range left {
+			arm.Remove(group)
+			h.deliver(encode(azurefake.DeleteEvent(group, time.Now())))
+			for arm.Get(leftover) != nil {
+				h.nextNotice()
+			}
+		}
+	})
+
 	t.Run("the audit fans out and sends one report", func(t *testing.T) {
 		arm, config := azurefake.New(t), "scopes:"
 		for i := range 4 {

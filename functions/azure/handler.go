@@ -24,7 +24,7 @@ const budget = 9 * time.Minute
 type handler struct {
 	log       *slog.Logger
 	queue     engine.Timer
-	newEngine func(context.Context) (hosting.Engine, error)
+	newEngine func(context.Context) (*engine.Engine, error)
 }
 
 func (h handler) routes() http.Handler {
@@ -68,7 +68,7 @@ func (h handler) work(ctx context.Context, body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return hosting.Dispatch(ctx, e, message)
+	return hosting.Dispatch(ctx, e, e.Cases, message)
 }
 
 // queueMessage takes the message out of the host's request, which has it as an object, or as a

@@ -74,7 +74,7 @@ func (h *host) fire(timer string) {
 // nextNotice delivers the work queue's messages as they come due, until a notice is published.
 func (h *host) nextNotice() (text string, r *report.Report) {
 	h.t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		for _, message := range h.storage.Take("work") {
 			h.deliver(message)
 		}

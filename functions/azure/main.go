@@ -14,6 +14,7 @@ import (
 	"github.com/flotsam/flotsam/internal/wire"
 	"github.com/flotsam/flotsam/shared/cloud/azure/hosting"
 	"github.com/flotsam/flotsam/shared/config"
+	"github.com/flotsam/flotsam/shared/engine"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
@@ -48,7 +49,7 @@ func serve(log *slog.Logger) error {
 		return fmt.Errorf("FLOTSAM_QUEUE: %w", err)
 	}
 	// Each message gets a new engine, so a changed configuration or a rotated secret holds at once.
-	newEngine := func(ctx context.Context) (hosting.Engine, error) {
+	newEngine := func(ctx context.Context) (*engine.Engine, error) {
 		e, err := wire.Function(ctx, inventory.Scope{Cloud: inventory.Azure, Account: account}, hosting.Backends())
 		if err != nil {
 			return nil, err

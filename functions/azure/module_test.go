@@ -2,13 +2,9 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -32,19 +28,21 @@ func deploy(t *testing.T) (d deployment) {
 		var message struct {
 			Run   string `json:"@testrun"`
 			State struct {
-				Root struct {
-					Resources []struct {
-						Type   string
-						Values struct {
-							Name        string
-							Settings    map[string]string `json:"app_settings"`
-							Permissions []struct{ Actions []string }
-							Filter      []struct {
-								In []struct{ Values []string } `json:"string_in"`
-							} `json:"advanced_filter"`
+				Values struct {
+					Root struct {
+						Resources []struct {
+							Type   string
+							Values struct {
+								Name        string
+								Settings    map[string]string `json:"app_settings"`
+								Permissions []struct{ Actions []string }
+								Filter      []struct {
+									In []struct{ Values []string } `json:"string_in"`
+								} `json:"advanced_filter"`
+							}
 						}
-					}
-				} `json:"root_module"`
+					} `json:"root_module"`
+				}
 			} `json:"test_state"`
 		}
 		if err := json.Unmarshal([]byte(line), &message); err != nil {
@@ -53,7 +51,7 @@ func deploy(t *testing.T) (d deployment) {
 		if message.Run != "deletes_only_where_asked" {
 			continue
 		}
-		for _, r := range message.State.Root.Resources {
+		for _, r := range message.State.Values.Root.Resources {
 			switch r.Type {
 			case "azurerm_function_app_flex_consumption":
 				d.settings = r.Values.Settings
@@ -125,55 +123,4 @@ func readJSON(t *testing.T, path string, into any) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-// BenchmarkStart times the packaged function from its start until it answers the host's ping.
-func BenchmarkStart(b *testing.B) {
-	zip, unpacked := tofurig.Package(b, "azure")
-	address := rig.Address(b)
-	settings := map[string]string{"AZURE_SUBSCRIPTION_ID": azurefake.Subscription, "FLOTSAM_QUEUE": "http://" + address + "/test/work"}
-	var resident float64
-	for b.Loop() {
-		cmd := command(filepath.Join(unpacked, "handler"), address, settings)
-		if err := cmd.Start(); err != nil {
-			b.Fatal(err)
-		}
-		err := awaitPing(address)
-		b.StopTimer()
-		resident = max(resident, residentMB(cmd.Process.Pid))
-		_, _ = cmd.Process.Kill(), cmd.Wait()
-		if err != nil {
-			b.Fatal(err)
-		}
-		b.StartTimer()
-	}
-	info, err := os.Stat(zip)
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.ReportMetric(resident, "idle-MB")
-	b.ReportMetric(float64(info.Size())/1e6, "zip-MB")
-}
-
-func awaitPing(address string) error {
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
-		response, err := http.Get("http://" + address + "/")
-		if err == nil {
-			return response.Body.Close()
-		}
-		if time.Now().After(deadline) {
-			return err
-		}
-	}
-}
-
-// residentMB is zero where there is no /proc.
-func residentMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := regexp.MustCompile(`VmRSS:\s*(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
-	return kibibytes * 1024 / 1e6
 }

@@ -166,7 +166,10 @@ func TestFrontendInALivingClustersBalancerNeedsApproval(t *testing.T) {
 	living := w.shared.AKS("prod", w.subnet, frontend)
 	w.sweepRemoves(infraID, nil).expect(report.Blocked, address)
 	w.expectNoWrite()
-	w.sweepRemoves(infraID, []string{living.Balancer + "/frontendIPConfigurations/" + frontend.Name}, address)
+	w.sweepRemoves(infraID, []string{frontend.Name}, address)
+	if got := entries(w.Get(living.Balancer), "frontendIPConfigurations"); len(got) != 1 {
+		t.Errorf("the balancer has the frontends %v", got)
+	}
 }
 
 func TestFrontendIsNotRemoved(t *testing.T) {
@@ -218,4 +221,10 @@ func TestFactsForExplain(t *testing.T) {
 		t.Errorf("the frontend is in %s and uses %v", r.Within, r.Uses)
 	}
 	contains(t, fmt.Sprint(w.resource(address).Aliases), "203.0.113.5")
+	commands := strings.Split(w.resource(frontend).Command, " && ")
+	if len(commands) != 3 {
+		t.Fatalf("the frontend goes by %q", commands)
+	}
+	contains(t, commands[0], "lb rule delete --lb-name edge --name a"+want.UID+"-TCP-80 ")
+	contains(t, commands[2], "lb frontend-ip delete")
 }

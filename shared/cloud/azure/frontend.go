@@ -16,6 +16,8 @@ import (
 const (
 	frontendKind = "frontend"
 	frontendType = balancerType + "/frontendIPConfigurations"
+	// factRules lists the rules that go with a frontend.
+	factRules = "rules"
 )
 
 type frontend struct {
@@ -36,6 +38,14 @@ func (f frontend) servicePrefix() string {
 	return ""
 }
 
+// hasOwn reports whether a rule that uses the frontend is of the same Service, or like it of none.
+func (f frontend) hasOwn(rule balancerRule) bool {
+	if prefix := f.servicePrefix(); prefix != "" {
+		return strings.HasPrefix(strings.ToLower(rule.Name), prefix)
+	}
+	return service(rule.Name, "") == nil
+}
+
 func (c *client) frontends() kind {
 	return kind{Kind: cloud.Kind{
 		Name: frontendKind, Free: true, AlwaysReread: true,
@@ -48,10 +58,20 @@ func (c *client) frontends() kind {
 			},
 		},
 		Reread: c.rereadFrontend, Delete: c.removeFrontend, Console: portalPage,
-		Command: func(r inventory.Resource) string {
-			return azInGroup(r.ID, "network", "lb", "frontend-ip", "delete", "--lb-name", armid.Name(armid.Top(r.ID)), "--name", r.Name)
-		},
+		Command: frontendCommand,
 	}}
+}
+
+// frontendCommand removes the rules first, since Azure keeps a frontend that one refers to.
+func frontendCommand(r inventory.Resource) string {
+	remove := func(what, name string) string {
+		return azInGroup(r.ID, "network", "lb", what, "delete", "--lb-name", armid.Name(r.Within), "--name", name)
+	}
+	var commands []string
+	for rule := range strings.FieldsSeq(r.Facts[factRules]) {
+		commands = append(commands, remove("rule", rule))
+	}
+	return strings.Join(append(commands, remove("frontend-ip", r.Name)), " && ")
 }
 
 func frontendsOf(balancer *inventory.Resource, p *balancerProperties) ([]inventory.Resource, error) {
@@ -67,6 +87,15 @@ func frontendsOf(balancer *inventory.Resource, p *balancerProperties) ([]invento
 		// A frontend has no UID. One that is pointed at another address is another frontend.
 		entry.UID = balancer.UID + "/" + armid.Name(strings.Join(entry.Uses, ""))
 		entry.Network = networkOf(entry.Uses)
+		if entry.Object != nil {
+			// No other frontend has a Service's name, so --approve can take it.
+			entry.Aliases = tidy(entry.Aliases, []string{f.Name})
+		}
+		for _, rule := range p.LoadBalancingRules {
+			if rule.Properties.FrontendIPConfiguration.folded() == entry.ID && f.hasOwn(rule) {
+				setFact(&entry, factRules, strings.TrimSpace(entry.Facts[factRules]+" "+rule.Name))
+			}
+		}
 		entries = append(entries, entry)
 	}
 	return entries, nil

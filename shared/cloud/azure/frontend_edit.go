@@ -58,14 +58,13 @@ func ownRules(p *balancerProperties, id string) (rules, probes []string, err err
 			return nil, nil, fmt.Errorf("the balancer's outbound or NAT rule %s uses the frontend too", rule.Name)
 		}
 	}
-	prefix := frontend{Name: armid.Name(id)}.servicePrefix()
 	var stillUsed []string
 	for _, rule := range p.LoadBalancingRules {
 		name, probe := strings.ToLower(rule.Name), armid.Name(rule.Properties.Probe.folded())
 		switch {
 		case !uses(rule):
 			stillUsed = append(stillUsed, probe)
-		case !strings.HasPrefix(name, prefix), prefix == "" && service(name, "") != nil:
+		case !frontend{Name: armid.Name(id)}.hasOwn(rule):
 			return nil, nil, fmt.Errorf("rule %s uses the frontend too, and is not of the same Service", rule.Name)
 		default:
 			rules, probes = append(rules, name), append(probes, probe)

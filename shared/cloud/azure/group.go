@@ -56,6 +56,15 @@ func managerOf(group *inventory.Resource) (string, bool) {
 	return cluster, ok && armid.Subscription(manager) == armid.Subscription(group.ID)
 }
 
+// EndsWithGroup reports whether the group with the folded ID held the managed cluster, or was the
+// self-managed cluster's own. A managed cluster outlives the deletion of its node group.
+func EndsWithGroup(footprint inventory.Footprint, group string) bool {
+	if slices.Contains(footprint.Traits, inventory.Managed) {
+		return strings.HasPrefix(footprint.Cluster, armid.Name(group)+"/")
+	}
+	return slices.Contains(footprint.Tokens, sourceToken(group))
+}
+
 func managedClaim(cluster, marker string) inventory.Claim {
 	return inventory.Claim{
 		Cluster: cluster, Relation: inventory.Owned, Marker: marker, Traits: []inventory.Trait{inventory.Managed, inventory.Installer},

@@ -3,9 +3,13 @@ package hosting
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
+	"github.com/flotsam/flotsam/shared/cases"
+	"github.com/flotsam/flotsam/shared/cloud/azure"
 	"github.com/flotsam/flotsam/shared/cloud/azure/internal/armid"
+	"github.com/flotsam/flotsam/shared/inventory"
 	"github.com/flotsam/flotsam/shared/trigger"
 )
 
@@ -15,8 +19,13 @@ type Engine interface {
 	Handle(context.Context, trigger.Message) error
 }
 
+// Ledgers hold the footprints of each scope.
+type Ledgers interface {
+	Ledger(context.Context, inventory.Scope) (*cases.Ledger, error)
+}
+
 // Dispatch acts on one message of the work queue: Flotsam's own, a pipeline's, or Event Grid's.
-func Dispatch(ctx context.Context, engine Engine, data []byte) error {
+func Dispatch(ctx context.Context, engine Engine, ledgers Ledgers, data []byte) error {
 	message, messageErr := trigger.ParseMessage(data)
 	if messageErr == nil {
 		return engine.Handle(ctx, folded(message))
@@ -27,11 +36,11 @@ func Dispatch(ctx context.Context, engine Engine, data []byte) error {
 	}
 	n, unused := parse(data)
 	var errs []error
+	for _, group := range n.groups {
+		errs = append(errs, n.addRecorded(ctx, ledgers, group))
+	}
 	for _, deletion := range n.deletions {
 		errs = append(errs, engine.Open(ctx, deletion))
-	}
-	for _, scope := range n.recheck {
-		errs = append(errs, engine.Handle(ctx, trigger.Message{Type: trigger.AuditScope, Scope: scope}))
 	}
 	// An error that deserves a retry must not be hidden by one that does not.
 	for _, err := range errs {
@@ -40,6 +49,24 @@ func Dispatch(ctx context.Context, engine Engine, data []byte) error {
 		}
 	}
 	return errors.Join(append(errs, unused)...)
+}
+
+// addRecorded adds the clusters that went with the group, by their footprints. Azure does not promise
+// an event for each member of a group, and a self-managed cluster has none of its own.
+func (n *news) addRecorded(ctx context.Context, ledgers Ledgers, group deletedGroup) error {
+	ledger, err := ledgers.Ledger(ctx, group.Scope)
+	if err != nil {
+		return err
+	}
+	for _, footprint := range ledger.Footprints {
+		named := func(d trigger.Deletion) bool { return d.Scope == group.Scope && d.Cluster == footprint.Cluster }
+		if azure.EndsWithGroup(footprint, group.id) && !slices.ContainsFunc(n.deletions, named) {
+			deletion := group.Deletion
+			deletion.Cluster = footprint.Cluster
+			n.deletions = append(n.deletions, deletion)
+		}
+	}
+	return nil
 }
 
 // folded lets a pipeline spell a cluster as Azure does: in any case, or by its Resource Manager ID.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,8 +29,13 @@ type event struct {
 // news is what a batch of events tells.
 type news struct {
 	deletions []trigger.Deletion
-	// recheck lists the subscriptions that lost a resource group, and so perhaps a cluster that no event names.
-	recheck []inventory.Scope
+	// groups were deleted, perhaps with clusters that no event names.
+	groups []deletedGroup
+}
+
+type deletedGroup struct {
+	trigger.Deletion
+	id string
 }
 
 // ParseEvent returns the deletions of clusters that one Event Grid event, or an array of them,
@@ -96,13 +100,11 @@ func (n *news) add(raw []byte) error {
 		deletion.Source = map[string]string{armid.AKS: "AKS delete", armid.ARO: "ARO delete"}[armid.Type(id)]
 		deletion.Footprint.Traits = []inventory.Trait{inventory.Managed}
 	} else {
-		if !slices.Contains(n.recheck, deletion.Scope) {
-			n.recheck = append(n.recheck, deletion.Scope)
-		}
+		deletion.Source = "deletion of resource group " + armid.Name(id)
+		n.groups = append(n.groups, deletedGroup{deletion, id})
 		if cluster = clusterOfGroup(armid.Name(id)); cluster == "" {
 			return nil
 		}
-		deletion.Source = "deletion of resource group " + armid.Name(id)
 	}
 	if err := clusterid.Check(cluster); err != nil {
 		return fmt.Errorf("%w: %w", trigger.ErrMalformed, err)
