@@ -16,17 +16,22 @@ type operation struct {
 	failure *refusal
 }
 
-// begin answers as the provider does: Network and Compute with Azure-AsyncOperation, the rest at once.
+// begin answers as the provider does: Network and Compute with Azure-AsyncOperation, Resource Manager
+// itself with Location, the rest at once.
 func (a *ARM) begin(w http.ResponseWriter, id string, status int, op *operation) {
 	provider, _, _ := strings.Cut(typeOf(id), "/")
-	if provider != "microsoft.network" && provider != "microsoft.compute" || isRecord(id) {
+	switch {
+	case kindOf(id) == "resourcegroups":
+		w.Header().Set("Location", fmt.Sprintf("%s%s/operationresults/%d?api-version=2021-04-01", a.URL, first(id, 2), len(a.operations)))
+	case (provider == "microsoft.network" || provider == "microsoft.compute") && !isRecord(id):
+		w.Header().Set("Azure-AsyncOperation",
+			fmt.Sprintf("%s%s/providers/%s/locations/eastus/operations/%d?api-version=2024-05-01", a.URL, first(id, 2), provider, len(a.operations)))
+	default:
 		op.finish()
 		w.WriteHeader(http.StatusOK)
 		return
 	}
 	a.operations = append(a.operations, op)
-	w.Header().Set("Azure-AsyncOperation",
-		fmt.Sprintf("%s%s/providers/%s/locations/eastus/operations/%d?api-version=2024-05-01", a.URL, first(id, 2), provider, len(a.operations)-1))
 	hurry(w)
 	w.WriteHeader(status)
 }
@@ -36,17 +41,23 @@ func (a *ARM) poll(w http.ResponseWriter, id string) *refusal {
 	if err != nil || n >= len(a.operations) {
 		return a.notFound(id)
 	}
-	op := a.operations[n]
-	switch op.polls++; {
+	op, byLocation := a.operations[n], kindOf(id) == "operationresults"
+	if op.polls++; op.polls == 2 && op.failure == nil {
+		op.finish()
+	}
+	hurry(w)
+	switch {
+	case byLocation && op.polls == 1:
+		w.WriteHeader(http.StatusAccepted)
+	case byLocation && op.failure != nil:
+		return &refusal{http.StatusConflict, op.failure.code, op.failure.message}
+	case byLocation:
+		w.WriteHeader(http.StatusOK)
 	case op.polls == 1:
-		hurry(w)
 		answer(w, http.StatusOK, Object{"status": "InProgress"})
 	case op.failure != nil:
 		answer(w, http.StatusOK, Object{"status": "Failed", "error": op.failure.body()})
 	default:
-		if op.polls == 2 {
-			op.finish()
-		}
 		answer(w, http.StatusOK, Object{"status": "Succeeded"})
 	}
 	return nil

@@ -57,10 +57,16 @@ func TestThrottlingOnlySlowsASweep(t *testing.T) {
 func TestOperationThatFailsIsNoDeletion(t *testing.T) {
 	for code, want := range map[string]report.Outcome{"ScopeLocked": report.Refused, "SomethingNew": report.Failed} {
 		w := newWorld(t, everything()...)
-		disk := w.shared.Disk("data", 8, owned())
-		w.Fail(azurefake.Fault{Method: http.MethodDelete, Path: disk, Code: code, Late: true})
-		if f := w.sweepRemoves(infraID, nil).finding(disk); f.Outcome != want || len(w.Writes()) != 1 {
-			t.Errorf("%s: %s after %d tries: %s", code, f.Outcome, len(w.Writes()), f.Reason)
+		// A disk's operation is polled by Azure-AsyncOperation, and a group's by Location.
+		ids := []string{w.shared.Disk("data", 8, owned()), w.Group(infraID+"-rg", owned()).ID}
+		for _, id := range ids {
+			w.Fail(azurefake.Fault{Method: http.MethodDelete, Path: id, Code: code, Late: true})
+		}
+		r := w.sweepRemoves(infraID, nil)
+		for _, id := range ids {
+			if f := r.finding(id); f.Outcome != want || len(w.Writes()) != len(ids) {
+				t.Errorf("%s: %s after %d writes: %s", code, f.Outcome, len(w.Writes()), f.Reason)
+			}
 		}
 	}
 }

@@ -25,8 +25,10 @@ func (c *client) groups() kind {
 	return declare(c, spec[struct{}]{
 		Kind: cloud.Kind{
 			Name: groupKind, Class: inventory.Group, Free: true, Delete: c.removeGroup,
-			Permissions: cloud.Permissions{Read: []string{groupType + "/resources/read"}},
-			Command:     func(r inventory.Resource) string { return azInGroup(r.ID, "group", "delete") },
+			Permissions: cloud.Permissions{
+				Read: []string{groupType + "/resources/read"}, Delete: []string{"Microsoft.Resources/subscriptions/operationresults/read"},
+			},
+			Command: func(r inventory.Resource) string { return azInGroup(r.ID, "group", "delete") },
 		},
 		armType: groupType, version: resourcesVersion, path: "/resourcegroups",
 		describe: describeGroup,
