@@ -246,3 +246,15 @@ func TestOnlyWhatCouldSucceedIsRetried(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAPipelineMayGiveAGKEClustersBareName(t *testing.T) {
+	d := newDeployment(t)
+	cluster := d.GKE(gcpfake.Region, "dev", d.Network("shared", "nodes"))
+	service := cluster.Service("shop/api")
+	cluster.Destroy()
+	before := d.IDs()
+	d.serve(settings("FLOTSAM_MODE=delete"))
+	d.publish(map[string]string{"type": "flotsam.cluster-deleted", "cluster": "dev"})
+	d.runTasks()
+	d.wantGone(before, service.All()[:5])
+}

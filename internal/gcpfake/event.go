@@ -12,7 +12,7 @@ type Deletion struct {
 }
 
 // Caller is who deletes clusters.
-const Caller = "mara@example.com"
+const Caller = "ci-runner@example.com"
 
 // Started returns the entry that is written when the call is accepted.
 func (d Deletion) Started() map[string]any {

@@ -364,3 +364,12 @@ func TestAStrandedNodeIsLeftAlone(t *testing.T) {
 		}
 	})
 }
+
+func TestABareNameFindsRulesThatAFootprintPlaces(t *testing.T) {
+	w := newWorld(t, inventory.Address)
+	dead := w.GKE(region, "dev", w.Network("shared", "nodes"))
+	service := dead.Service("shop/api")
+	w.refresh()
+	dead.Destroy()
+	w.sweeps("dev", service.All()...)
+}

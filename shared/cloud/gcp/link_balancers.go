@@ -58,9 +58,8 @@ func isUnlistedBackend(r *inventory.Resource, id string) bool {
 		to.project != parseRef(r.ID).project && slices.Contains([]string{"backendServices", "networkEndpointGroups", "instanceGroups"}, to.collection)
 }
 
-// linkAnchors has a balancer's parts use the firewall rule that shows whose they are. The rule is then
-// deleted last, so a sweep that was cut short can be taken up with no stored evidence; and a balancer
-// that stays keeps its rules.
+// linkAnchors has the firewall rule that shows whose a balancer is deleted last, so that a sweep which
+// was cut short can be taken up with no stored evidence. A forwarding rule that stays keeps the rule.
 func (l *linker) linkAnchors() {
 	rules := map[string][]*inventory.Resource{}
 	for rule := range l.all("firewall-rule") {
@@ -73,16 +72,13 @@ func (l *linker) linkAnchors() {
 	}
 	anchorsOf := func(r *inventory.Resource, by map[string][]*inventory.Resource) (anchors []*inventory.Resource) {
 		for _, token := range r.Tokens {
-			anchors = append(anchors, by[token]...)
+			for _, anchor := range by[token] {
+				if !slices.Contains(anchors, anchor) {
+					anchors = append(anchors, anchor)
+				}
+			}
 		}
 		return anchors
-	}
-	// What a stranger uses will stay, and must not keep the network for the sake of evidence alone.
-	pinned := map[string]bool{}
-	for r := range l.all() {
-		for _, id := range r.Uses {
-			pinned[id] = pinned[id] || !isMarked(r)
-		}
 	}
 	// An Ingress's front bears no rule's token, and leans on something that bears both.
 	bridges := map[string][]*inventory.Resource{}
@@ -105,12 +101,11 @@ func (l *linker) linkAnchors() {
 		}
 		for _, anchor := range anchors {
 			crossCheck(r, anchor)
-			// An address is held by default, and that must not keep the network either.
-			if r.Class == "" && !pinned[r.ID] {
-				r.Uses = append(r.Uses, anchor.ID)
+			anchor.Outlasts = append(anchor.Outlasts, r.ID)
+			if r.Kind == "forwarding-rule" && anchor.Kind == "firewall-rule" {
+				r.Needs = append(r.Needs, anchor.ID)
 			}
 		}
-		r.Uses = distinct(r.Uses)
 	}
 }
 
