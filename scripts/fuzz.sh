@@ -7,5 +7,5 @@ cd "$(dirname "$0")/.."
 grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | sort | while IFS=: read -r file found; do
   name=${found#func }
   echo "== $(dirname "$file") $name"
-  go test -run '^$' -fuzz "^$name\$" -fuzztime "${1:-20s}" "$(dirname "$file")"
+  go test -run '^$' -fuzz "^$name\$" -fuzztime "${1:-20s}" -fuzzminimizetime 5x "$(dirname "$file")"
 done

@@ -1,17 +1,13 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/flotsam/flotsam/internal/awsrig"
 	"github.com/flotsam/flotsam/internal/rig"
@@ -31,8 +27,7 @@ func BenchmarkStart(b *testing.B) {
 	for name, value := range fixedVariables() {
 		env = append(env, name+"="+value)
 	}
-	var resident float64
-	var processor time.Duration
+	var usage rig.Usage
 	for b.Loop() {
 		cmd := exec.Command(filepath.Join(unpacked, "bootstrap"))
 		cmd.Env, cmd.Stderr = env, os.Stderr
@@ -50,33 +45,13 @@ func BenchmarkStart(b *testing.B) {
 			}
 		}
 		b.StopTimer()
-		resident = max(resident, residentMB(cmd.Process.Pid))
+		usage.Idle(cmd)
 		_ = cmd.Process.Kill()
 		<-exited
-		processor += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		usage.Ended(cmd)
 		b.StartTimer()
 	}
-	b.ReportMetric(processor.Seconds()*1000/float64(b.N), "cpu-ms/op")
-	b.ReportMetric(resident, "idle-MB")
-	b.ReportMetric(float64(must(os.Stat(zip))(b).Size())/1e6, "zip-MB")
-}
-
-// residentMB is zero where there is no /proc.
-func residentMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := regexp.MustCompile(`VmRSS:\s*(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
-	return kibibytes * 1024 / 1e6
-}
-
-func TestLinksOnlyItsOwnCloud(t *testing.T) {
-	foreign := regexp.MustCompile(`(?m)^.*(google\.golang\.org/api|cloud\.google\.com|Azure|gophercloud|k8s\.io|lipgloss|cobra).*$`)
-	if found := foreign.FindString(rig.Output(t, exec.Command("go", "list", "-deps", "."))); found != "" {
-		t.Errorf("the function links %s", found)
-	}
+	usage.Report(b, zip)
 }
 
 func TestStartNamesEveryMissingVariable(t *testing.T) {

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"testing"
 	"time"
 
@@ -20,8 +16,7 @@ func BenchmarkStart(b *testing.B) {
 	zip, unpacked := tofurig.Package(b, "azure")
 	address := rig.Address(b)
 	settings := map[string]string{"AZURE_SUBSCRIPTION_ID": azurefake.Subscription, "FLOTSAM_QUEUE": "http://" + address + "/test/work"}
-	var resident float64
-	var processor time.Duration
+	var usage rig.Usage
 	for b.Loop() {
 		cmd := command(filepath.Join(unpacked, "handler"), address, settings)
 		if err := cmd.Start(); err != nil {
@@ -29,21 +24,15 @@ func BenchmarkStart(b *testing.B) {
 		}
 		err := awaitPing(address)
 		b.StopTimer()
-		resident = max(resident, residentMB(cmd.Process.Pid))
+		usage.Idle(cmd)
 		_, _ = cmd.Process.Kill(), cmd.Wait()
 		if err != nil {
 			b.Fatal(err)
 		}
-		processor += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		usage.Ended(cmd)
 		b.StartTimer()
 	}
-	info, err := os.Stat(zip)
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.ReportMetric(processor.Seconds()*1000/float64(b.N), "cpu-ms/op")
-	b.ReportMetric(resident, "idle-MB")
-	b.ReportMetric(float64(info.Size())/1e6, "zip-MB")
+	usage.Report(b, zip)
 }
 
 func awaitPing(address string) error {
@@ -56,15 +45,4 @@ func awaitPing(address string) error {
 			return err
 		}
 	}
-}
-
-// residentMB is zero where there is no /proc.
-func residentMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := regexp.MustCompile(`VmRSS:\s*(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
-	return kibibytes * 1024 / 1e6
 }

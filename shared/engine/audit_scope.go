@@ -135,6 +135,9 @@ func (a *scopeAudit) judge(ctx context.Context, id string) error {
 	leftovers = leftovers && !anothers
 	switch c := a.cases[id]; {
 	case err != nil || !a.sound() || a.unreadable[cases.Key(a.inv.Scope, id)]:
+	case a.began.Before(a.graceEnd(j.stored)):
+		// The event's own timer announces these, with its shorter notice period.
+		j.cluster.Waiting = j.caseObstacle(j.stored)
 	case anothers && j.isOpen():
 		err = j.change(ctx, func(c *cases.Case) {
 			c.Unsent = nil

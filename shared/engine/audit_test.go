@@ -299,3 +299,15 @@ func TestANewAccountStartsInReportMode(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAuditInTheGracePeriodDoesNotDelayTheEvent(t *testing.T) {
+	bubble(t, stack("dev"), func(t *testing.T, w *world) {
+		w.open(deletion("dev"))
+		if r := w.audit(); len(r.Clusters) != 1 || !strings.Contains(r.Clusters[0].Waiting, "grace period") {
+			t.Errorf("reported %+v", r.Clusters)
+		}
+		w.wantNotices(0)
+		w.pass(w.Config.Grace + w.Config.NoticePeriod + 2*time.Minute)
+		w.wantDeleted(stackIDs("dev")...)
+	})
+}

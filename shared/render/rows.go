@@ -65,7 +65,7 @@ func (s *screen) rows(group phrase.Group, w widths) {
 			s.say(indent, plain.words(row.Reason))
 		}
 		// Whoever is asked to confirm a deletion must see why it is the cluster's.
-		if row.Parent == nil && len(row.Evidence) > 0 && row.Evidence[0] != row.Reason && row.Verdict == report.Delete {
+		if row.Parent == nil && len(row.Evidence) > 0 && row.Evidence[0] != row.Reason && (row.Verdict == report.Delete || row.Verdict == report.Hold) {
 			s.say(indent, quiet.words(row.Evidence[0]))
 		}
 		if row.Warning != "" && row.Outcome != report.Deleted {
