@@ -51,7 +51,7 @@ func TestFunction(t *testing.T) {
 		if f := finding(announced, address); f.Verdict != report.Delete || finding(announced, disk).Verdict != report.Hold {
 			t.Fatalf("announced %s", text)
 		}
-		if !strings.Contains(text, "ines@example.com") || strings.Contains(text, "192.0.2.77") {
+		if !strings.Contains(text, "ci-runner@example.com") || strings.Contains(text, "192.0.2.77") {
 			t.Errorf("the notice must have the caller's name and no other claim: %s", text)
 		}
 		if arm.Get(address) != nil {

@@ -47,7 +47,7 @@ func DeleteEvent(id string, at time.Time) Object {
 		"data": Object{
 			"authorization": Object{"scope": id, "action": typeOf(id) + "/delete", "evidence": Object{"role": "Contributor"}},
 			"claims": Object{
-				"name": "Ines Duarte", "ipaddr": "192.0.2.77", "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/name": "ines@example.com",
+				"name": "CI Runner", "ipaddr": "192.0.2.77", "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/name": "ci-runner@example.com",
 			},
 			"correlationId": GUID(id), "httpRequest": Object{"method": "DELETE", "clientIpAddress": "192.0.2.77"},
 			"resourceProvider": strings.Split(typeOf(id), "/")[0], "resourceUri": id, "operationName": typeOf(id) + "/delete",

@@ -3,7 +3,6 @@ package attribution
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/flotsam/flotsam/internal/clusterid"
 	"github.com/flotsam/flotsam/shared/graph"
@@ -92,8 +91,6 @@ func (r *Result) countFacts() map[string]witnesses {
 	return facts
 }
 
-const recalled = " (recorded by an earlier run)"
-
 // recall restores evidence that rested on resources which are now deleted. A resource whose own
 // signature or name has changed since, or that has been replaced, gets nothing back.
 func (r *Result) recall(memories []Memory) {
@@ -108,10 +105,7 @@ func (r *Result) recall(memories []Memory) {
 			}
 		}
 		if r.Graph.Nodes[i].Signature != "" && !r.marked(i) {
-			r.Bonds[i] = append(r.Bonds[i], Bond{
-				Cluster: memory.Cluster, Life: memory.Life, Strength: Proven, Source: FromReference,
-				Evidence: strings.TrimSuffix(memory.Evidence, recalled) + recalled,
-			})
+			r.Bonds[i] = append(r.Bonds[i], Bond{Cluster: memory.Cluster, Life: memory.Life, Strength: Proven, Source: FromReference, Evidence: memory.Evidence})
 		}
 	}
 }

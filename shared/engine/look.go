@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flotsam/flotsam/shared/attribution"
@@ -15,6 +16,9 @@ import (
 	"github.com/flotsam/flotsam/shared/price"
 	"github.com/flotsam/flotsam/shared/report"
 )
+
+// recalled marks evidence that may name what has since been deleted.
+const recalled = " (recorded by an earlier run)"
 
 // look is one reading of a scope, with all that is stored about it.
 type look struct {
@@ -106,11 +110,15 @@ func (l *look) attribute() {
 			known.Footprints = append(known.Footprints, c.Footprint)
 		}
 		for resource, leftover := range c.Leftovers {
-			if leftover.Evidence != "" {
-				known.Memories = append(known.Memories, attribution.Memory{
-					Cluster: id, Life: leftover.Life, Resource: resource, UID: leftover.UID, At: leftover.FirstSeen, Evidence: leftover.Evidence,
-				})
+			if leftover.Evidence == "" {
+				continue
 			}
+			if len(c.Deletions) > 0 {
+				leftover.Evidence = strings.TrimSuffix(leftover.Evidence, recalled) + recalled
+			}
+			known.Memories = append(known.Memories, attribution.Memory{
+				Cluster: id, Life: leftover.Life, Resource: resource, UID: leftover.UID, At: leftover.FirstSeen, Evidence: leftover.Evidence,
+			})
 		}
 	}
 	l.owners = attribution.Attribute(l.inv, known)

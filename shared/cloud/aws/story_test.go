@@ -15,7 +15,7 @@ import (
 	"github.com/flotsam/flotsam/shared/report"
 )
 
-var writeStory = flag.Bool("story", false, "write the demo's inventory from the emulator")
+var update = flag.Bool("update", false, "write the demo's inventory from the emulator")
 
 // TestDemoStory builds the account that the demo shows: an EKS cluster deleted from a shared VPC.
 func TestDemoStory(t *testing.T) {
@@ -58,7 +58,7 @@ func TestDemoStory(t *testing.T) {
 	found.want(report.Hold, orders, bookmark)
 	found.want(report.Blocked, payments.ID, database)
 	found.want(report.Keep, backup, n.Private)
-	if *writeStory {
+	if *update {
 		saveStory(a, before, nodes)
 	}
 }
