@@ -74,7 +74,7 @@ type Scope struct {
 	Endpoint string
 }
 
-// Selection holds patterns of cluster IDs, in which * stands for any text.
+// Selection holds patterns of clusters, in which * stands for any text.
 type Selection struct {
 	// Include, unless empty, lists the only clusters acted on. Exclude wins over it.
 	Include []string

@@ -2,21 +2,39 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
-// Selects reports whether the cluster may be acted on.
+// unplacedGKE is the ID of a GKE cluster whose location no leftover records.
+var unplacedGKE = regexp.MustCompile(`^gke-(.+)-[0-9a-f]{8}$`)
+
+// Selects reports whether the cluster may be acted on. An exclusion counts on any reading of its pattern.
 func (s Selection) Selects(cluster string) bool {
-	return !Matches(s.Exclude, cluster) && (len(s.Include) == 0 || Matches(s.Include, cluster))
+	excluded := Matches(s.Exclude, cluster) || MatchesCluster(s.Exclude, cluster)
+	return !excluded && (len(s.Include) == 0 || MatchesCluster(s.Include, cluster))
 }
 
-// Matches reports whether any pattern matches the whole cluster ID, in any letter case.
-func Matches(patterns []string, cluster string) bool {
+// MatchesCluster reports whether any pattern is for the cluster. GKE's and AKS's IDs put a location or
+// resource group before the name, which is all that a pattern without a slash is about.
+func MatchesCluster(patterns []string, id string) bool {
+	name := id[strings.LastIndex(id, "/")+1:]
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		one := []string{pattern}
+		if strings.Contains(pattern, "/") {
+			return Matches(one, id)
+		}
+		return Matches(one, name) || Matches(one, unplacedGKE.ReplaceAllString(name, "$1"))
+	})
+}
+
+// Matches reports whether any pattern matches the whole text, in any letter case.
+func Matches(patterns []string, text string) bool {
 	for _, pattern := range patterns {
 		expression := "(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
-		if matched, _ := regexp.MatchString(expression, cluster); matched {
+		if matched, _ := regexp.MatchString(expression, text); matched {
 			return true
 		}
 	}

@@ -99,10 +99,9 @@ func somePatterns(target *[]string) reader {
 	}
 }
 
-// priceItem accepts the table's items, and any of OpenStack's, whose flavours each operator names.
 func priceItem(known price.Table) func(string) (string, error) {
 	return func(item string) (string, error) {
-		if _, ok := known[item]; ok || strings.HasPrefix(item, "openstack/") {
+		if known.Takes(item) {
 			return item, nil
 		}
 		return "", fmt.Errorf("unknown item %s: the nearest are %s", shown(item), strings.Join(nearest(known, item), ", "))

@@ -270,3 +270,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTypesThatTheTableLacksCanBePriced(t *testing.T) {
+	for _, item := range []string{"aws/instance/m7g.large", "gcp/instance/c4-standard-4", "gcp/disk/hyperdisk-ml", "azure/disk/premium_lrs/8192"} {
+		if got := parse(t, "prices: {"+item+": 59.57}").Prices[item]; got != 59.57 {
+			t.Errorf("%s costs %v", item, got)
+		}
+	}
+}

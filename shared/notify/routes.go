@@ -75,7 +75,7 @@ func wants(c config.Route) func(*report.Cluster) bool {
 		return nil
 	}
 	return func(cluster *report.Cluster) bool {
-		return config.Matches(c.Clusters, cluster.ID) || len(c.Tags) > 0 && hasTags(cluster.Tags, c.Tags)
+		return config.MatchesCluster(c.Clusters, cluster.ID) || len(c.Tags) > 0 && hasTags(cluster.Tags, c.Tags)
 	}
 }
 

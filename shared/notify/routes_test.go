@@ -29,7 +29,7 @@ func TestRouting(t *testing.T) {
 	} {
 		routes, err := Routes(t.Context(), []config.Route{{Clusters: c.patterns, Tags: c.tags, Slack: &byWebhook}, {Slack: &byWebhook, Digest: true}}, Services{})
 		must(t, err)
-		if routes[0].Wants(cluster) != c.want {
+		if routes[0].Wants(cluster) != c.want || routes[0].Wants(&report.Cluster{ID: "us-central1/ci-42", Tags: cluster.Tags}) != c.want {
 			t.Errorf("%v and %v: want %v", c.patterns, c.tags, c.want)
 		}
 		if routes[1].Wants != nil || !routes[1].Digest {

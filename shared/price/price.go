@@ -4,6 +4,8 @@ package price
 import (
 	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/flotsam/flotsam/shared/inventory"
 )
@@ -22,6 +24,17 @@ func With(overrides map[string]float64) Table {
 		maps.Copy(table, prices)
 	}
 	return table
+}
+
+// Takes reports whether a user may price the item: it is in the table, or of a family that has
+// more types than any table could list.
+func (t Table) Takes(item string) bool {
+	families := []string{
+		"aws/instance/", "aws/load-balancer/", "gcp/instance/", "gcp/disk/", "gcp/filestore/",
+		"azure/disk/", "azure/application-gateway/", "openstack/",
+	}
+	_, listed := t[item]
+	return listed || slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(item, family) })
 }
 
 // Monthly estimates what the resource costs. It returns nil when any charge has no price.
