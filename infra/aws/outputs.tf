@@ -14,7 +14,7 @@ output "state" {
 }
 
 output "config" {
-  description = "The value of `--config` with which the command line covers the same scopes."
+  description = "The configuration file that the module wrote, with its scopes. The cases and the module's own routes are not in it."
   value       = local.environment.FLOTSAM_CONFIG
 }
 

@@ -7,10 +7,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/cases"
 	"github.com/flotsam/flotsam/shared/config"
 	"github.com/flotsam/flotsam/shared/engine"
 	"github.com/flotsam/flotsam/shared/kube"
@@ -24,12 +26,22 @@ func (a *app) settings(ctx context.Context) (config.Config, error) {
 		return config.Config{}, err
 	case a.state != "":
 		if settings.State, err = config.ParseLocation(a.state); err != nil {
-			err = fmt.Errorf("--state: %w", err)
+			return config.Config{}, fmt.Errorf("--state: %w", err)
 		}
+		settings.State, err = wire.FromHome(settings.State)
 	case settings.State == "":
 		settings.State, err = defaultState()
 	}
 	return settings, err
+}
+
+// checkPlace refuses a deployment's bucket given without its folder. A pause there would stop
+// nothing, and a sweep would miss the deployment's pause and footprints.
+func checkPlace(ctx context.Context, book *cases.Book, location string) error {
+	if book.AboveAnother(ctx) {
+		return fmt.Errorf("%s holds no cases, but %s/%s does: give that as the state", location, strings.TrimRight(location, "/"), cases.DeployedFolder)
+	}
+	return nil
 }
 
 func defaultState() (string, error) {
@@ -50,7 +62,7 @@ type engineFlags struct {
 }
 
 func (f *engineFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&f.include, "include", nil,
+	cmd.Flags().Var(commaList(&f.include), "include",
 		"`classes` to delete that are otherwise held: data, address, all (those two), resource-group, or none")
 	complete(cmd, "include", "data", "address", "all", "resource-group", "none")
 	f.addWitness(cmd)
@@ -72,7 +84,10 @@ func (a *app) engine(ctx context.Context, settings config.Config, flags engineFl
 	if err != nil {
 		return nil, err
 	}
-	e.Log, e.Progress = a.log(), a.showStep
+	if err := checkPlace(ctx, e.Cases, settings.State); err != nil {
+		return nil, err
+	}
+	e.Log, e.Progress = a.log(slog.LevelWarn), a.showStep
 	if flags.kubeconfig != "" {
 		if e.Witness, err = kube.NewWitness(flags.kubeconfig); err != nil {
 			return nil, fmt.Errorf("--kubeconfig: %w", err)
@@ -81,8 +96,8 @@ func (a *app) engine(ctx context.Context, settings config.Config, flags engineFl
 	return e, nil
 }
 
-func (a *app) log() *slog.Logger {
-	level := slog.LevelWarn
+// log writes what is at least of the level or, with -v, everything.
+func (a *app) log(level slog.Level) *slog.Logger {
 	if a.verbose {
 		level = slog.LevelDebug
 	}

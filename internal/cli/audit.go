@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -90,12 +92,21 @@ func (a *app) audit(ctx context.Context, f *auditFlags) error {
 	if err != nil {
 		return err
 	}
+	if !isTerminal(a.progress.file) {
+		// Nobody is watching, so the summary line is there to alarm on.
+		e.Log = a.log(slog.LevelInfo)
+	}
 	a.working("Auditing %s", phrase.Count(len(settings.Scopes), "scope"))
 	var announcing sync.Mutex
 	result, err := e.Audit(ctx, engine.AuditRequest{
 		Scopes: settings.Scopes, Approve: f.approve,
 		// The engine prints, because a report that could not be printed has announced nothing.
-		Print: func(r *report.Report) error { return a.printReport(f.output, r) },
+		Print: func(r *report.Report) error {
+			if err := neverStarted(r); err != nil && f.output.format == table {
+				return err
+			}
+			return a.printReport(f.output, r)
+		},
 		Announce: func(r *report.Report) error {
 			announcing.Lock()
 			defer announcing.Unlock()
@@ -103,4 +114,15 @@ func (a *app) audit(ctx context.Context, f *auditFlags) error {
 		},
 	})
 	return a.conclude(ctx, result, err)
+}
+
+// neverStarted returns the cause when one fault, such as missing credentials, kept an audit out of its only scope.
+func neverStarted(r *report.Report) error {
+	if len(r.Scopes) > 1 || len(r.NotScanned) != 1 || r.NotScanned[0].What != "the whole scope" {
+		return nil
+	}
+	if gap := r.NotScanned[0]; len(r.Scopes) == 0 || r.Scopes[0] == gap.Scope {
+		return fmt.Errorf("%s was not scanned: %s", gap.Scope, gap.Cause)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,8 +27,8 @@ func (a *app) casesCommand() *cobra.Command {
 	cmd.Use, cmd.Short = "cases", "List, snooze, approve or cancel clean-ups, or pause all deleting"
 	cmd.Long = `A case is the record of one cluster's clean-up: what was found, announced and deleted. Cases are
 kept in the folder or bucket that --state, FLOTSAM_STATE or the configuration names. To steer a
-deployed function, name its bucket.`
-	cmd.Example = `  flotsam cases --state s3://my-flotsam-state
+deployed function, give the "state" output of its Terraform module.`
+	cmd.Example = `  flotsam cases --state s3://my-flotsam-bucket/state
   flotsam cases show ci-x7k2p
   flotsam cases deleted vol-0a1b2c3d
   flotsam cases pause --reason "incident in progress"`
@@ -61,6 +60,9 @@ func (a *app) atDesk(cmd *cobra.Command, run func(context.Context, *desk, []stri
 			return err
 		}
 		d.book, d.location = cases.NewBook(state), settings.State
+		if err := checkPlace(cmd.Context(), d.book, d.location); err != nil {
+			return err
+		}
 		return run(cmd.Context(), d, args)
 	}
 	return d
@@ -73,8 +75,12 @@ func (d *desk) addScope(cmd *cobra.Command) {
 // read returns the cases in the desk's scope. If some cannot be read, it returns the rest and says so in partial.
 func (d *desk) read(ctx context.Context) (all []*cases.Case, partial, err error) {
 	all, unreadable, err := d.book.List(ctx, inventory.Scope{})
-	for _, u := range unreadable {
-		partial = errors.Join(partial, u.Err)
+	switch len(unreadable) {
+	case 0:
+	case 1:
+		partial = unreadable[0].Err
+	default:
+		partial = fmt.Errorf("%d cases cannot be read; the first: %w", len(unreadable), unreadable[0].Err)
 	}
 	return slices.DeleteFunc(all, func(c *cases.Case) bool {
 		return d.scope != "" && !strings.HasPrefix(strings.ToLower(c.Scope.String())+"/", strings.ToLower(d.scope)+"/")
@@ -103,7 +109,7 @@ func (d *desk) find(ctx context.Context, cluster string) (*cases.Case, error) {
 	case len(found) == 0 && partial != nil:
 		return nil, partial
 	case len(found) == 0:
-		return nil, fmt.Errorf("%s holds no case for %q: if a deployed function has it, name its bucket with --state", d.location, cluster)
+		return nil, fmt.Errorf("%s holds no case for %q: if a deployed function has it, give its module's state output with --state", d.location, cluster)
 	case len(found) > 1:
 		choices := make([]string, len(found))
 		for i, c := range found {

@@ -124,6 +124,9 @@ func writeCase(s *sheet, c *cases.Case) {
 	s.field("Deletes after", moment(summary.DeleteAfter))
 	s.field("Snoozed until", moment(c.SnoozedUntil))
 	s.field("Cancelled", c.Cancelled)
+	if c.Approved {
+		s.field("Limit", "lifted by approval")
+	}
 	s.field("Approved", strings.Join(c.Approvals, ", "))
 	s.field("Closed", joined(": ", moment(c.Closed), c.Ending))
 	if c.Unsent != nil {
@@ -149,9 +152,30 @@ func writeFindings(s *sheet, findings []report.Finding) {
 		s.row("VERDICT", "KIND", "ID AND REASON")
 	}
 	for _, f := range findings {
-		s.row(string(f.Verdict), f.Kind, f.ID)
-		s.row("", "", "  "+f.Reason)
+		s.row(string(f.Verdict), f.Kind, f.ID+phrase.Aside(f.ID, f.Name))
+		for _, detail := range details(f) {
+			s.row("", "", "  "+detail)
+		}
 	}
+}
+
+// details is what a notice says of a finding, for the reader whose notice had no room for it.
+func details(f report.Finding) []string {
+	lines := []string{f.Reason}
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+text)
+		}
+	}
+	add("Evidence: ", phrase.Proof(&f))
+	add("Warning: ", f.Warning)
+	if len(f.Chain) > 0 {
+		root := f.Chain[len(f.Chain)-1]
+		add("Root blocker: ", phrase.Resource(root.What, root.ID, root.Name)+": "+root.Why)
+	}
+	add("Next: ", f.Next)
+	add("", f.NextCommand)
+	return lines
 }
 
 // deletionList is what "cases deleted" prints.

@@ -88,7 +88,14 @@ look, and only in a scope that is in delete mode.`,
 				}
 			}
 			c.Approve(resources...)
-			return "approved " + cmp.Or(strings.Join(resources, ", "), "the case") + ". It takes effect at the next look.", nil
+			done := "approved " + cmp.Or(strings.Join(resources, ", "), "the case") + ". It takes effect at the next look."
+			switch status := c.Status(time.Now()); {
+			case status == "cancelled" || status == "snoozed":
+				done += " The case is still " + status + ": approve it with no resource to lift that."
+			case len(resources) == 0 && c.Report != nil && c.Report.Totals.Held.Count > 0:
+				done += " What is held stays: add its IDs to release it."
+			}
+			return done, nil
 		})
 	}).addScope(cmd)
 	return cmd
@@ -121,13 +128,16 @@ func (a *app) pauseCommand() *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
 		Use: "pause", Short: "Stop all deleting, also in runs that are under way", Args: arguments(0, 0),
-		Example: `  flotsam cases pause --state s3://my-flotsam-state --reason "incident in progress"`,
+		Example: `  flotsam cases pause --state s3://my-flotsam-bucket/state --reason "incident in progress"`,
 	}
 	cmd.Flags().Var(text(&reason), "reason", "`text` to show while deleting is paused")
 	a.atDesk(cmd, func(ctx context.Context, d *desk, _ []string) error {
 		pause := &cases.Pause{Version: cases.Version, Since: time.Now().UTC(), Reason: reason}
 		if err := d.book.Pause(ctx, pause.Since, reason); err != nil {
 			return err
+		}
+		if unused, _ := d.book.Unused(ctx); unused {
+			d.say("Warning: no run has kept a case in %s. To stop a deployed function, give its module's state output with --state.", d.location)
 		}
 		return d.print(d.output, pauseState{cases.Version, pause}, func(s *sheet) {
 			s.row("Deleting is paused for every run that keeps its cases in " + d.location + ", and for no other.")

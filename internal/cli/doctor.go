@@ -70,7 +70,7 @@ func (a *app) examine(ctx context.Context, f *doctorFlags) (doctor.Result, error
 		result.Checks = append(result.Checks, doctor.Witness(ctx, witness))
 	}
 	result.Checks = append(result.Checks, doctor.Scopes(ctx, a.backends, scopes)...)
-	result.Checks = append(result.Checks, doctor.Store(ctx, a.backends, settings.State))
+	result.Checks = append(result.Checks, doctor.Store(ctx, a.backends, settings.State)...)
 	result.Checks = append(result.Checks, doctor.Routes(ctx, a.backends, settings.Routes)...)
 	return result, nil
 }

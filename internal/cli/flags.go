@@ -42,17 +42,48 @@ func (v *value[T]) String() string { return v.typed }
 func (v *value[T]) Type() string   { return "string" }
 
 func (v *value[T]) Set(typed string) (err error) {
-	switch {
-	case typed == "":
-		return errors.New("the value is empty")
-	case strings.HasPrefix(typed, "--"):
-		return errors.New("the value is missing")
-	case v.set && typed != v.typed:
+	if err := checkGiven(typed); err != nil {
+		return err
+	}
+	if v.set && typed != v.typed {
 		return errors.New("it takes one value, and was given two")
 	}
 	v.typed, v.set = typed, true
 	*v.target, err = v.parse(typed)
 	return err
+}
+
+func checkGiven(typed string) error {
+	switch {
+	case typed == "":
+		return errors.New("the value is empty")
+	case strings.HasPrefix(typed, "--"):
+		return errors.New("the value is missing")
+	}
+	return nil
+}
+
+// list is a flag that can be repeated.
+type list struct {
+	target *[]string
+	commas bool
+}
+
+// commaList also takes several values at once.
+func commaList(target *[]string) *list { return &list{target: target, commas: true} }
+
+func (l *list) String() string { return strings.Join(*l.target, ",") }
+
+// Type ends in "Array" so that the shell offers the flag again.
+func (l *list) Type() string { return "stringArray" }
+
+func (l *list) Set(typed string) error {
+	values := []string{typed}
+	if l.commas {
+		values = strings.Split(typed, ",")
+	}
+	*l.target = append(*l.target, values...)
+	return checkGiven(typed)
 }
 
 // flagError leaves out a refused value, which could be a URL with a token in it.

@@ -104,7 +104,19 @@ Exit status:
 		a.demoCommand(),
 		a.versionCommand(),
 	)
+	refuseUnknownShell(root)
 	return root
+}
+
+// refuseUnknownShell stops cobra from writing its help, with success, into a user's completion file.
+func refuseUnknownShell(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Args = cobra.ArbitraryArgs
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("name the shell: bash, zsh, fish or powershell")
+		}
+	}
 }
 
 func (a *app) versionCommand() *cobra.Command {

@@ -29,7 +29,7 @@ func (f *scopeFlags) add(cmd *cobra.Command) {
 	flags.Var(text(&f.account), "account", "AWS account `ID`; credentials of another account are refused")
 	flags.Var(text(&f.role), "role", "`name` of the AWS role to assume in --account")
 	flags.Var(text(&f.project), "project", "Google Cloud or OpenStack project `ID`")
-	flags.StringSliceVar(&f.hostProjects, "host-project", nil, "`ID` of a Shared VPC host project to search too")
+	flags.Var(commaList(&f.hostProjects), "host-project", "`ID` of a Shared VPC host project to search too")
 	flags.Var(text(&f.subscription), "subscription", "Azure subscription `ID`")
 	flags.Var(text(&f.osCloud), "os-cloud", "`entry` of OpenStack's clouds.yaml")
 	flags.Var(parsed(&f.endpoint, useEndpoint), "endpoint", "base `URL` of every Google Cloud or Azure API")

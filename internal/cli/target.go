@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotsam/flotsam/internal/clusterid"
 	"github.com/flotsam/flotsam/internal/openshift"
 	"github.com/flotsam/flotsam/shared/config"
 	"github.com/flotsam/flotsam/shared/engine"
@@ -30,7 +29,7 @@ type targetFlags struct {
 
 func (f *targetFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Var(parsed(&f.cluster, func(id string) (string, error) { return id, clusterid.Check(id) }), "cluster", "the cluster's exact `ID`")
+	flags.Var(parsed(&f.cluster, parseClusterID), "cluster", "the cluster's exact `ID`")
 	flags.Var(text(&f.metadata), "metadata", "take the cluster and scope from OpenShift's metadata.json `file`")
 	f.scope.add(cmd)
 	f.engine.add(cmd)
@@ -42,7 +41,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 }
 
 func addApprove(cmd *cobra.Command, target *[]string) {
-	cmd.Flags().StringArrayVar(target, "approve", nil, "`ID` of a held resource that may be deleted; repeat it for more")
+	cmd.Flags().Var(&list{target: target}, "approve", "`ID` of a held resource that may be deleted; repeat it for more")
 }
 
 // request resolves the cluster and its scope. The scope may already be known from a saved inventory's file.

@@ -6,19 +6,40 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/flotsam/flotsam/internal/phrase"
 	"github.com/flotsam/flotsam/internal/wire"
+	"github.com/flotsam/flotsam/shared/cases"
 	"github.com/flotsam/flotsam/shared/store"
 )
 
-// Store writes, reads, lists and deletes one document of its own.
-func Store(ctx context.Context, b wire.Backends, location string) Check {
+// Store writes, reads, lists and deletes one document of its own, and then reads what runs have stored.
+func Store(ctx context.Context, b wire.Backends, location string) []Check {
 	opened, err := b.Store(ctx, location)
 	if err == nil {
 		err = probe(ctx, opened)
 	}
-	return outcome("store", "cases", location, err,
-		"allow reading, writing, listing and deleting under "+location+", or choose another place with --state")
+	checks := []Check{outcome("store", "cases", location, err,
+		"allow reading, writing, listing and deleting under "+location+", or choose another place with --state")}
+	if err != nil {
+		return checks
+	}
+	return append(checks, contents(ctx, cases.NewBook(opened), location)...)
+}
+
+func contents(ctx context.Context, book *cases.Book, location string) (checks []Check) {
+	if book.AboveAnother(ctx) {
+		return []Check{outcome("store", "place", "", errors.New("the cases are one folder further down"),
+			"give "+strings.TrimRight(location, "/")+"/"+cases.DeployedFolder+" as the state")}
+	}
+	for _, err := range book.Verify(ctx) {
+		checks = append(checks, outcome("store", "document", "", err, "see to that file under "+location+"; Flotsam never overwrites it"))
+	}
+	if pause, _ := book.Paused(ctx); pause != nil {
+		checks = append(checks, Check{Subject: "store", Name: "pause", Status: Noted, Detail: "all deleting is paused since " + phrase.Time(pause.Since)})
+	}
+	return checks
 }
 
 func probe(ctx context.Context, s store.Store) error {

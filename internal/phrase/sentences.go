@@ -171,6 +171,14 @@ func Scopes(r *report.Report) string {
 	return strings.Join(names, ", ")
 }
 
+// Looked says where an audit looked, and what it found alive.
+func Looked(r *report.Report) string {
+	if r.Living == 0 {
+		return "Looked in " + Scopes(r) + "."
+	}
+	return "Looked in " + Scopes(r) + " and left " + Count(r.Living, "living cluster") + " alone."
+}
+
 // Alias returns a resource's name if that says more than its ID.
 func Alias(id, name string) string {
 	if strings.Contains("/"+strings.ToLower(id)+"/", "/"+strings.ToLower(name)+"/") {
@@ -204,4 +212,12 @@ func Resource(what, id, name string) string {
 // SameStep reports whether a blocked finding waits for the very step that another does.
 func SameStep(f, other *report.Finding) bool {
 	return f.Verdict == report.Blocked && f.Next != "" && f.Next == other.Next && f.NextCommand == other.NextCommand
+}
+
+// Proof says why a resource is the cluster's, to whoever is asked to confirm or approve its deletion.
+func Proof(f *report.Finding) string {
+	if f.PartOf != "" || len(f.Evidence) == 0 || f.Evidence[0] == f.Reason || f.Verdict != report.Delete && f.Verdict != report.Hold {
+		return ""
+	}
+	return f.Evidence[0]
 }

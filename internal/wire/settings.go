@@ -36,13 +36,16 @@ func Settings(ctx context.Context, location string, b Backends) (config.Config, 
 	if err := settings.Override(os.Getenv); err != nil {
 		return config.Config{}, err
 	}
-	settings.State, err = fromHome(settings.State)
+	settings.State, err = FromHome(settings.State)
 	return settings, err
 }
 
 func readSettings(ctx context.Context, location string, b Backends) (settings config.Config, err error) {
 	if _, err := config.ParseLocation(location); err != nil {
 		return config.Config{}, fmt.Errorf("the configuration's location: %w", err)
+	}
+	if location, err = FromHome(location); err != nil {
+		return config.Config{}, err
 	}
 	if config.IsBucket(location) {
 		settings, err = fromBucket(ctx, location, b)
@@ -86,7 +89,8 @@ func fromDisk(path string) (config.Config, error) {
 	return settings, err
 }
 
-func fromHome(path string) (string, error) {
+// FromHome expands a leading ~/, which a shell leaves alone in a variable or after "--state=".
+func FromHome(path string) (string, error) {
 	rest, ok := strings.CutPrefix(path, "~/")
 	if !ok {
 		return path, nil

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	casesPrefix = "cases/"
-	pauseKey    = "pause.json"
-	readers     = 16
+	casesPrefix   = "cases/"
+	ledgersPrefix = "scopes/"
+	pauseKey      = "pause.json"
+	readers       = 16
 )
 
 // Book reads and writes cases in a store.
@@ -82,7 +83,7 @@ func (b *Book) List(ctx context.Context, scope inventory.Scope) ([]*Case, []Unre
 	if scope != (inventory.Scope{}) {
 		prefix += scopeSlug(scope) + "/"
 	}
-	keys, err := b.store.List(ctx, prefix)
+	keys, err := b.documents(ctx, prefix)
 	if err != nil {
 		return nil, nil, fmt.Errorf("listing the cases: %w", err)
 	}

@@ -159,7 +159,7 @@ func (c *Case) Cancel(why string) { c.Cancelled = why }
 // Approve releases the held resources that it names or, with none, lifts a cancellation, a snooze and the limit.
 func (c *Case) Approve(resources ...string) {
 	if len(resources) > 0 {
-		c.Approvals = append(c.Approvals, resources...)
+		c.Approvals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Approvals, resources))))
 		return
 	}
 	c.Approved, c.Cancelled, c.SnoozedUntil = true, "", time.Time{}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,14 +21,18 @@ import (
 // swapAttempts bounds the retries of one write that keeps losing to other runs.
 const swapAttempts = 30
 
-// ErrDamaged marks a stored document that cannot be read. It is never overwritten.
-var ErrDamaged = errors.New("damaged")
-
 // ErrSkip, returned by a change, leaves the document as it is.
 var ErrSkip = errors.New("nothing to change")
 
+// damaged is the error of a stored document that cannot be read, and so is never overwritten.
 func damaged(key string, cause error) error {
-	return fmt.Errorf("%s is %w (%w): restore it from an earlier version, or remove it", key, ErrDamaged, cause)
+	return fmt.Errorf("%s is damaged (%w): restore it from an earlier version, or remove it", key, cause)
+}
+
+// documents lists the keys under a prefix, without what an editor or a file manager left there.
+func (b *Book) documents(ctx context.Context, prefix string) ([]string, error) {
+	keys, err := b.store.List(ctx, prefix)
+	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasSuffix(key, ".json") }), err
 }
 
 // read loads a document. It returns store.ErrNotFound when there is none.

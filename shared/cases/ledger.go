@@ -27,7 +27,7 @@ type Stray struct {
 	Told      bool      `json:"told,omitempty"`
 }
 
-func ledgerKey(scope inventory.Scope) string { return "scopes/" + scopeSlug(scope) + ".json" }
+func ledgerKey(scope inventory.Scope) string { return ledgersPrefix + scopeSlug(scope) + ".json" }
 
 // Ledger returns the scope's ledger, which may be empty.
 func (b *Book) Ledger(ctx context.Context, scope inventory.Scope) (*Ledger, error) {

@@ -35,7 +35,7 @@ func (b *Book) Schedule(ctx context.Context, m trigger.Message) error {
 
 // Due returns the keys of the timers that are due, earliest first.
 func (b *Book) Due(ctx context.Context, now time.Time) ([]string, error) {
-	keys, err := b.store.List(ctx, timersPrefix)
+	keys, err := b.documents(ctx, timersPrefix)
 	if err != nil {
 		return nil, fmt.Errorf("listing the timers: %w", err)
 	}

@@ -13,11 +13,7 @@ import (
 
 // clusters words an audit or a digest. However little room there is, it says how much will be deleted and when.
 func (m *message) clusters(r *report.Report) {
-	looked := "Looked in " + phrase.Scopes(r)
-	if r.Living > 0 {
-		looked += " and left " + phrase.Count(r.Living, "living cluster") + " alone"
-	}
-	summary := item{{text(looked + ".")}}
+	summary := item{{text(phrase.Looked(r))}}
 	for _, group := range phrase.Buckets(r.Totals) {
 		if group.Tally.Count > 0 && group.Bucket != phrase.Unattributed {
 			summary = append(summary, line{bold(group.Title + ": "), text(phrase.Tally(group.Tally))})

@@ -110,6 +110,9 @@ func (m *markdown) findings(group phrase.Group) {
 
 func reasons(f *report.Finding) string {
 	lines := []string{prose(f.Reason)}
+	if proof := phrase.Proof(f); proof != "" {
+		lines = append(lines, prose(proof))
+	}
 	if f.Warning != "" && f.Outcome != report.Deleted {
 		lines = append(lines, "**Warning:** "+prose(f.Warning))
 	}

@@ -64,10 +64,7 @@ func (s *screen) rows(group phrase.Group, w widths) {
 		if row.Reason != shared && !drawn(row) {
 			s.say(indent, plain.words(row.Reason))
 		}
-		// Whoever is asked to confirm a deletion must see why it is the cluster's.
-		if row.Parent == nil && len(row.Evidence) > 0 && row.Evidence[0] != row.Reason && (row.Verdict == report.Delete || row.Verdict == report.Hold) {
-			s.say(indent, quiet.words(row.Evidence[0]))
-		}
+		s.say(indent, quiet.words(phrase.Proof(row.Finding)))
 		if row.Warning != "" && row.Outcome != report.Deleted {
 			s.say(indent, bad.words("Warning: "+row.Warning))
 		}

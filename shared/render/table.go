@@ -116,7 +116,7 @@ func (s *screen) totals(r *report.Report) {
 		s.line("  "+title+padLeft(phrase.Number(group.Tally.Count), 7)+"  ", "", plain.whole(cost))
 	}
 	if r.Command == "audit" {
-		s.say("", quiet.words("Looked in "+phrase.Scopes(r)+" and left "+phrase.Count(r.Living, "living cluster")+" alone."))
+		s.say("", quiet.words(phrase.Looked(r)))
 	}
 	if listed {
 		s.say("", quiet.words(phrase.Prices(r)))
