@@ -19,6 +19,8 @@ type Ledger struct {
 	Strays map[string]Stray `json:"strays,omitempty"`
 	// ToldGaps names the failed reads that the last notice gave.
 	ToldGaps []string `json:"toldGaps,omitempty"`
+	// UntoldRoutes names the routes that the last notice of strays and gaps did not reach.
+	UntoldRoutes []string `json:"untoldRoutes,omitempty"`
 }
 
 // Stray is the history of an unattributed leftover.

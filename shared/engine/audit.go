@@ -80,6 +80,9 @@ func (e *Engine) finishAudit(ctx context.Context, r *report.Report, printReport 
 	for scope, extra := range extras {
 		ledger, err := e.Cases.Ledger(ctx, scope)
 		p.extraIsNews = p.extraIsNews || err != nil || extra.newTo(ledger)
+		if err == nil {
+			p.untold = append(p.untold, ledger.UntoldRoutes...)
+		}
 	}
 	sendErr := p.send(ctx)
 	if sendErr != nil {
@@ -87,15 +90,14 @@ func (e *Engine) finishAudit(ctx context.Context, r *report.Report, printReport 
 	}
 	if printReport != nil {
 		printErr := printReport(r)
+		p.dropUnprinted(r)
 		p.print, errs = func(*report.Report) error { return printErr }, append(errs, printErr)
 	}
 	announced, err := p.settle(ctx)
 	if printReport == nil || errs[len(errs)-1] == nil {
 		errs = append(errs, err)
 	}
-	if sendErr == nil {
-		errs = append(errs, e.noteExtras(ctx, extras))
-	}
+	errs = append(errs, e.noteExtras(ctx, extras, p.untold))
 	return errors.Join(sendErr, errors.Join(errs...), e.resumeDigested(ctx, slices.Collect(maps.Values(announced))))
 }
 
@@ -145,12 +147,12 @@ func (x *extras) newTo(ledger *cases.Ledger) bool {
 		slices.ContainsFunc(x.gaps, func(what string) bool { return !slices.Contains(ledger.ToldGaps, what) })
 }
 
-func (e *Engine) noteExtras(ctx context.Context, all map[inventory.Scope]*extras) error {
+func (e *Engine) noteExtras(ctx context.Context, all map[inventory.Scope]*extras, untoldRoutes []string) error {
 	ctx, cancel := aftermath(ctx)
 	defer cancel()
 	return each(slices.Collect(maps.Keys(all)), func(scope inventory.Scope) error {
 		_, err := e.Cases.UpdateLedger(ctx, scope, func(ledger *cases.Ledger) {
-			ledger.ToldGaps = all[scope].gaps
+			ledger.ToldGaps, ledger.UntoldRoutes = all[scope].gaps, untoldRoutes
 			for _, id := range all[scope].strays {
 				if stray, ok := ledger.Strays[id]; ok {
 					stray.Told = true

@@ -51,8 +51,9 @@ func TestRule4AnAuditNeedsAnOwnerThatWasSeen(t *testing.T) {
 		res("lb-self", owned("kops")), res("sg-self", owned("kops", inv.ControlPlane)),
 	}, func(t *testing.T, w *world) {
 		w.Config.AuditGrace, w.Config.Include = 0, all
-		if f := finding(t, w.audit(), "lb-unseen"); !strings.Contains(f.Reason, "owner never seen") {
-			t.Errorf("reason %q", f.Reason)
+		if f := finding(t, w.audit(), "lb-unseen"); !strings.Contains(f.Reason, "owner never seen") ||
+			f.NextCommand != "flotsam sweep --cloud aws --account 111122223333 --region eu-west-1 --cluster elsewhere" {
+			t.Errorf("reason %q, command %q", f.Reason, f.NextCommand)
 		}
 		w.wantDeleted("lb-managed", "sg-managed", "lb-self", "sg-self")
 	})
@@ -308,6 +309,42 @@ func TestAnAuditInTheGracePeriodDoesNotDelayTheEvent(t *testing.T) {
 		}
 		w.wantNotices(0)
 		w.pass(w.Config.Grace + w.Config.NoticePeriod + 2*time.Minute)
+		w.wantDeleted(stackIDs("dev")...)
+	})
+}
+
+func TestABrokenRouteMakesNoOtherRepeatItself(t *testing.T) {
+	bubble(t, resources{res("disk-stray", signed())}, func(t *testing.T, w *world) {
+		broken := &inbox{down: true}
+		w.Routes = append(w.Routes, notify.Route{Name: "broken", Sender: broken})
+		for night := range 4 {
+			broken.down = night < 2
+			if _, err := w.Audit(t.Context(), engine.AuditRequest{Scopes: w.Config.Scopes}); (err != nil) != broken.down {
+				t.Errorf("night %d: %v", night, err)
+			}
+		}
+		w.wantNotices(1)
+		if len(broken.notices) != 1 {
+			t.Errorf("the mended route got %d notices", len(broken.notices))
+		}
+	})
+}
+
+func TestAPrintedReportAnnouncesOnlyWhatItShows(t *testing.T) {
+	bubble(t, stack("dev"), func(t *testing.T, w *world) {
+		w.Routes = nil
+		auditPrinting := func(outcome error) {
+			_, _ = w.Audit(t.Context(), engine.AuditRequest{Scopes: w.Config.Scopes, Print: func(*report.Report) error { return outcome }})
+		}
+		auditPrinting(errors.New("broken pipe"))
+		w.cloud.Before = failing("clusters", "", cloud.Denied)
+		auditPrinting(nil)
+		w.cloud.Before = nil
+		time.Sleep(2 * day)
+		auditPrinting(nil)
+		w.wantDeleted()
+		time.Sleep(day)
+		auditPrinting(nil)
 		w.wantDeleted(stackIDs("dev")...)
 	})
 }

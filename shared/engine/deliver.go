@@ -22,9 +22,11 @@ type post struct {
 	// digest is set when the routes that only take digests are served too.
 	digest bool
 	// extra, if set, holds the unattributed leftovers and gaps for the routes that take everything.
-	// extraIsNews sends them even when no case has a notice.
+	// extraIsNews sends them even when no case has a notice, and so does being among the untold routes,
+	// which afterwards are those that still lack them.
 	extra       *report.Report
 	extraIsNews bool
+	untold      []string
 	// print delivers to the cases that no route wants. When it is nil they are logged.
 	print func(*report.Report) error
 
@@ -36,6 +38,8 @@ type post struct {
 func (p *post) send(ctx context.Context) error {
 	p.cases = slices.DeleteFunc(slices.Clone(p.cases), func(c *cases.Case) bool { return c.Unsent == nil || c.Report == nil })
 	p.sent, p.failed = map[string][]string{}, map[string]error{}
+	untold := p.untold
+	p.untold = nil
 	var errs []error
 	for _, route := range p.Routes {
 		if route.Digest && !p.digest {
@@ -43,10 +47,14 @@ func (p *post) send(ctx context.Context) error {
 		}
 		due := slices.DeleteFunc(slices.Clone(p.cases), func(c *cases.Case) bool { return !wants(route, c) || slices.Contains(c.Unsent.Sent, route.Name) })
 		withExtra := route.Wants == nil && p.extra != nil
-		if len(due) == 0 && (!withExtra || !p.extraIsNews) {
+		owed := withExtra && (p.extraIsNews || slices.Contains(untold, route.Name) && len(p.extra.Unattributed)+len(p.extra.NotScanned) > 0)
+		if len(due) == 0 && !owed {
 			continue
 		}
 		err := route.Sender.Send(ctx, p.notice(due, withExtra))
+		if err != nil && owed {
+			p.untold = append(p.untold, route.Name)
+		}
 		if err != nil {
 			err = fmt.Errorf("the notice to %s was not delivered: %w", route.Name, err)
 			errs = append(errs, err)
@@ -66,11 +74,24 @@ func wants(route notify.Route, c *cases.Case) bool {
 	return route.Wants == nil || route.Wants(c.Report)
 }
 
+func (p *post) routed(c *cases.Case) bool {
+	return slices.ContainsFunc(p.Routes, func(route notify.Route) bool { return wants(route, c) })
+}
+
+// dropUnprinted leaves for later the announcements that have no route and that the printed report does not make.
+func (p *post) dropUnprinted(printed *report.Report) {
+	dated := map[string]bool{}
+	for _, cluster := range printed.Clusters {
+		dated[cluster.Case] = !cluster.DeleteAfter.IsZero()
+	}
+	p.cases = slices.DeleteFunc(p.cases, func(c *cases.Case) bool { return c.Unsent.Announces && !dated[c.Key] && !p.routed(c) })
+}
+
 func (p *post) notice(due []*cases.Case, withExtra bool) notify.Notice {
 	r, id := p.newReport(p.command), sha256.New()
 	if withExtra {
 		r.Scopes, r.Living, r.Unattributed, r.NotScanned = slices.Clone(p.extra.Scopes), p.extra.Living, p.extra.Unattributed, p.extra.NotScanned
-		if p.extraIsNews {
+		if p.extraIsNews || len(due) == 0 {
 			_, _ = fmt.Fprint(id, p.extra.Generated.UnixNano())
 		}
 	}
@@ -91,9 +112,7 @@ func (p *post) notice(due []*cases.Case, withExtra bool) notify.Notice {
 
 // settle prints what no route wants, and stores what was delivered. It returns the cases as they then stand, by key.
 func (p *post) settle(ctx context.Context) (map[string]*cases.Case, error) {
-	unrouted := slices.DeleteFunc(slices.Clone(p.cases), func(c *cases.Case) bool {
-		return slices.ContainsFunc(p.Routes, func(route notify.Route) bool { return wants(route, c) })
-	})
+	unrouted := slices.DeleteFunc(slices.Clone(p.cases), p.routed)
 	printErr := p.printAll(unrouted)
 	ctx, cancel := aftermath(ctx)
 	defer cancel()

@@ -104,7 +104,7 @@ func (e *Engine) reportRun(ctx context.Context, id string, run *cases.Run) error
 		part, err := e.Cases.Part(ctx, id, scope)
 		if errors.Is(err, store.ErrNotFound) {
 			part, err = e.newReport(byAudit, scope), nil
-			part.NotScanned = []report.Gap{{Scope: scope, What: "the whole scope", Cause: "its audit did not answer within " + answerLimit.String()}}
+			part.NotScanned = []report.Gap{{Scope: scope, What: wholeScope, Cause: "its audit did not answer within " + answerLimit.String()}}
 		}
 		if err != nil {
 			return err

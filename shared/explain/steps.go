@@ -179,7 +179,7 @@ func (st *stepper) sweeps(order []int) []Step {
 	slices.Sort(clusters)
 	var steps []Step
 	for _, cluster := range slices.Compact(clusters) {
-		words := append(append([]string{"flotsam", "sweep"}, scopeFlags(st.Inventory.Scope)...), "--cluster", cluster)
+		words := append(append([]string{"flotsam", "sweep"}, st.Inventory.Scope.Flags()...), "--cluster", cluster)
 		step := Step{Do: "Have Flotsam delete what is cluster " + cluster + "'s; it shows its plan first, and leaves what strangers hold"}
 		switch life := st.life(cluster); {
 		case life.State == report.Unknown && st.Inventory.Failed(inventory.HidesLife) == nil && !st.Of(cluster).Has(inventory.Managed):
@@ -194,19 +194,4 @@ func (st *stepper) sweeps(order []int) []Step {
 		steps = append(steps, step)
 	}
 	return steps
-}
-
-func scopeFlags(scope inventory.Scope) []string {
-	flags := []string{"--cloud", scope.Cloud}
-	account := map[string]string{inventory.AWS: "--account", inventory.Azure: "--subscription"}[scope.Cloud]
-	if account == "" {
-		account = "--project"
-	}
-	if scope.Account != "" {
-		flags = append(flags, account, scope.Account)
-	}
-	if scope.Region != "" {
-		flags = append(flags, "--region", scope.Region)
-	}
-	return flags
 }

@@ -1,6 +1,9 @@
 package inventory
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // The clouds that a Scope can name.
 const (
@@ -28,4 +31,16 @@ func (s Scope) String() string {
 		}
 	}
 	return strings.Join(parts, "/")
+}
+
+// Flags gives the words that name the scope on Flotsam's command line.
+func (s Scope) Flags() []string {
+	flags := []string{"--cloud", s.Cloud}
+	if s.Account != "" {
+		flags = append(flags, cmp.Or(map[string]string{AWS: "--account", Azure: "--subscription"}[s.Cloud], "--project"), s.Account)
+	}
+	if s.Region != "" {
+		flags = append(flags, "--region", s.Region)
+	}
+	return flags
 }

@@ -197,7 +197,8 @@ func (d *draft) holdUnproven(node int) decision {
 		return d.hold(node, "probably the cluster's, but not all of its references are proven to lead there")
 	case !d.plan.Life.Settled:
 		held := d.hold(node, "owner never seen: nothing shows that this cluster ran here, so it may live elsewhere")
-		held.next = "if the cluster was deleted, name it: " + shell.Join("flotsam", "sweep", "--cluster", d.Cluster)
+		held.next = "if the cluster was deleted, name it"
+		held.action = shell.Join(slices.Concat([]string{"flotsam", "sweep"}, d.owners.Inventory.Scope.Flags(), []string{"--cluster", d.Cluster})...)
 		return held
 	case r.Steward != "" && r.Steward != r.ID:
 		return d.hold(node, "the stack "+r.Steward+" made it, and may have retained it on purpose")

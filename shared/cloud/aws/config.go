@@ -18,6 +18,7 @@ import (
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/flotsam/flotsam/internal/version"
@@ -27,8 +28,10 @@ import (
 // SessionName names the sessions of assumed roles, so that CloudTrail shows which calls were Flotsam's.
 const SessionName = "flotsam"
 
+var errNoRegion = errors.New("no AWS region is set: give --region or set AWS_REGION")
+
 // LoadConfig configures SDK clients for a scope from the usual variables, files and roles.
-// Their calls are paced and carry Flotsam's user agent. It calls nothing itself.
+// Their calls are paced and carry Flotsam's user agent. It fails if there are no credentials.
 func LoadConfig(ctx context.Context, scope config.Scope) (aws.Config, error) {
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 		t.ResponseHeaderTimeout = time.Minute
@@ -41,20 +44,34 @@ func LoadConfig(ctx context.Context, scope config.Scope) (aws.Config, error) {
 		return aws.Config{}, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
 	if cfg.Region == "" {
-		return aws.Config{}, errors.New("no AWS region is set: give --region or set AWS_REGION")
+		return aws.Config{}, errNoRegion
 	}
 	product, release, _ := strings.Cut(version.UserAgent(), "/")
 	cfg.APIOptions = append(cfg.APIOptions, awsmiddleware.AddUserAgentKeyValue(product, release), pace())
-	if scope.Role == "" {
-		return cfg, nil
+	if scope.Role != "" {
+		if scope.Account == "" {
+			return aws.Config{}, fmt.Errorf("assuming the role %q needs the scope's account", scope.Role)
+		}
+		role := fmt.Sprintf("arn:%s:iam::%s:role/%s", Partition(cfg.Region), scope.Account, scope.Role)
+		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role,
+			func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = SessionName }))
 	}
-	if scope.Account == "" {
-		return aws.Config{}, fmt.Errorf("assuming the role %q needs the scope's account", scope.Role)
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return aws.Config{}, credentialsError(scope, err)
 	}
-	role := fmt.Sprintf("arn:%s:iam::%s:role/%s", Partition(cfg.Region), scope.Account, scope.Role)
-	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role,
-		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = SessionName }))
 	return cfg, nil
+}
+
+func credentialsError(scope config.Scope, err error) error {
+	failed, called := errors.AsType[*smithy.OperationError](err)
+	switch {
+	case strings.Contains(err.Error(), "no EC2 IMDS role found"):
+		// The instance's role is the last place that the SDK looks, and its error has no type.
+		return errors.New("no AWS credentials were found: set AWS_PROFILE or AWS_ACCESS_KEY_ID, or run `aws sso login`")
+	case called && failed.Operation() == "AssumeRole" && scope.Role != "":
+		return fmt.Errorf("assuming the role %q in account %s: %w", scope.Role, scope.Account, failed.Err)
+	}
+	return fmt.Errorf("getting AWS credentials: %w", err)
 }
 
 // Partition gives the second field of a region's ARNs.

@@ -2,7 +2,6 @@ package aws
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -20,7 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/smithy-go"
 
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/config"
@@ -61,9 +59,6 @@ func Connect(ctx context.Context, scope config.Scope) (*cloud.Provider, error) {
 }
 
 func connect(ctx context.Context, cfg aws.Config, scope config.Scope) (*cloud.Provider, error) {
-	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-		return nil, credentialsError(scope, err)
-	}
 	caller, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
 	if err != nil {
 		return nil, fmt.Errorf("checking the AWS credentials: %w", err)
@@ -85,18 +80,6 @@ func connect(ctx context.Context, cfg aws.Config, scope config.Scope) (*cloud.Pr
 		provider.Self = []string{c.iamARN("role/" + c.ownRole)}
 	}
 	return provider, nil
-}
-
-func credentialsError(scope config.Scope, err error) error {
-	failed, called := errors.AsType[*smithy.OperationError](err)
-	switch {
-	case strings.Contains(err.Error(), "no EC2 IMDS role found"):
-		// The instance's role is the last place that the SDK looks, and its error has no type.
-		return errors.New("no AWS credentials were found: set AWS_PROFILE or AWS_ACCESS_KEY_ID, or run `aws sso login`")
-	case called && failed.Operation() == "AssumeRole" && scope.Role != "":
-		return fmt.Errorf("assuming the role %q in account %s: %w", scope.Role, scope.Account, failed.Err)
-	}
-	return fmt.Errorf("getting AWS credentials: %w", err)
 }
 
 func newClient(cfg aws.Config, account string) *client {

@@ -125,7 +125,7 @@ func expandRegions(ctx context.Context, scope config.Scope) ([]config.Scope, err
 // anyRegionConfig is for questions that every region answers alike, so none need be configured.
 func anyRegionConfig(ctx context.Context, scope config.Scope) (aws.Config, error) {
 	cfg, err := LoadConfig(ctx, scope)
-	if err != nil && scope.Region == "" {
+	if errors.Is(err, errNoRegion) {
 		scope.Region = "us-east-1"
 		return LoadConfig(ctx, scope)
 	}

@@ -96,6 +96,11 @@ func TestMissingCredentialsGetOneLine(t *testing.T) {
 	awsrig.At(t, server.URL)
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+	everywhere := testScope()
+	everywhere.Region, everywhere.AllRegions = "", true
+	if _, err := Expand(t.Context(), everywhere); err == nil || !strings.HasPrefix(err.Error(), "no AWS credentials were found") {
+		t.Errorf("listing the regions gave %v", err)
+	}
 	if _, err := Connect(t.Context(), testScope()); err == nil || !strings.HasPrefix(err.Error(), "no AWS credentials were found") {
 		t.Errorf("got %v", err)
 	}
