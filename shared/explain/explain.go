@@ -131,11 +131,24 @@ func (s *survey) explain(mentions []mention) *Result {
 		}
 		w := s.newWalk()
 		result.Resources = append(result.Resources, w.subject(m))
-		asked, order = append(asked, m.node), append(order, w.order...)
+		order = append(order, w.order...)
+		// Only one of several namesakes is meant, so the steps must warn of each as of anyone else's.
+		if namesakes := s.namesakes(m, mentions); len(namesakes) == 1 {
+			asked = append(asked, m.node)
+		} else if namesakes[0] == m {
+			result.Notes = append(result.Notes, fmt.Sprintf("%s fits %d resources of one kind: give the ID of the one that is meant", m.text, len(namesakes)))
+		}
 	}
 	st := s.newStepper(asked, order)
 	result.Steps, result.Sweeps = st.steps(order), st.sweeps(order)
 	return result
+}
+
+// namesakes returns the mention with the others of its kind that the same text named.
+func (s *survey) namesakes(m mention, all []mention) []mention {
+	return slices.DeleteFunc(slices.Clone(all), func(other mention) bool {
+		return other.text != m.text || other.node == graph.None || s.Graph.Nodes[other.node].Kind != s.Graph.Nodes[m.node].Kind
+	})
 }
 
 func (w *walk) subject(m mention) Subject {
@@ -147,7 +160,7 @@ func (w *walk) subject(m mention) Subject {
 		}
 		subject.Roots = append(subject.Roots, w.Graph.Nodes[node].ID)
 		if !slices.ContainsFunc(w.ownersOf(node), func(id string) bool { return slices.Contains(w.ownersOf(m.node), id) }) {
-			strangers = append(strangers, w.label(node))
+			strangers = append(strangers, w.labelWithHost(node))
 		}
 	}
 	name := w.label(m.node)
@@ -168,7 +181,7 @@ func (w *walk) subject(m mention) Subject {
 func (w *walk) rootClause(roots, strangers []string) string {
 	if len(strangers) == 0 {
 		for _, id := range roots[:min(len(roots), maxNamed+1)] {
-			strangers = append(strangers, w.label(w.Graph.Find(id)))
+			strangers = append(strangers, w.labelWithHost(w.Graph.Find(id)))
 		}
 		if len(strangers) == 0 || len(strangers) > maxNamed {
 			return ""

@@ -123,6 +123,19 @@ func TestABystanderInTheTextGetsAWarning(t *testing.T) {
 	}
 }
 
+// The other shoot may be hibernating, which nothing in the cloud shows.
+func TestEveryStepWarnsWhenANameFitsSeveral(t *testing.T) {
+	result, err := paste(worlds()["aws"], "eu-central-1a-SubnetPublicUtility")
+	if err != nil || len(result.Steps) != 2 || len(result.Notes) != 1 || !strings.Contains(result.Notes[0], "fits 2 resources") {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	for _, step := range result.Steps {
+		if !strings.Contains(fmt.Sprint(step.Warnings), "make sure that it is gone") {
+			t.Errorf("%s has the warnings %q", step.Do, step.Warnings)
+		}
+	}
+}
+
 func TestLookUp(t *testing.T) {
 	for asked, want := range map[string]string{
 		strings.ToUpper(subnetA): subnetA, " " + subnetA + "\r": subnetA, "shoot--a--api-public-utility-z0": subnetB,

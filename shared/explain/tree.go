@@ -201,6 +201,14 @@ func (s *survey) label(node int) string {
 	return r.What() + " " + cmp.Or(r.Name, r.ID)
 }
 
+// labelWithHost adds what an entry is in, which is what people know it by.
+func (s *survey) labelWithHost(node int) string {
+	if n := s.Graph.Nodes[node]; n.Within != "" && n.Parent != graph.None {
+		return s.label(node) + " in " + s.label(n.Parent)
+	}
+	return s.label(node)
+}
+
 func sentences(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

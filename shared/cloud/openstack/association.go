@@ -21,7 +21,7 @@ const (
 // association is an entry, because deleting its port would silently detach somebody else's address.
 func (ip floatingIP) association() inventory.Resource {
 	return inventory.Resource{
-		ID: ip.ID + "/port/" + ip.Port, Kind: kindAssociation, Name: ip.Address + " on its port", Tags: ip.tags(),
+		ID: ip.ID + "/port/" + ip.Port, Kind: kindAssociation, Name: "with " + ip.Inner, Noun: "association", Tags: ip.tags(),
 		Within: ip.ID, Uses: []string{ip.Port}, Facts: map[string]string{factPort: ip.Port, factRouter: ip.Router},
 	}
 }

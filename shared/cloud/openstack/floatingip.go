@@ -10,6 +10,7 @@ type floatingIP struct {
 	Address string `json:"floating_ip_address"`
 	Network string `json:"floating_network_id"`
 	Port    string `json:"port_id"`
+	Inner   string `json:"fixed_ip_address"`
 	Router  string `json:"router_id"`
 	// Forwardings put an address to use although it has no port.
 	Forwardings []struct{} `json:"port_forwardings"`

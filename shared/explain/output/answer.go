@@ -33,6 +33,8 @@ func Answer(q Question, owners *attribution.Result) (Document, error) {
 	}
 	objects := kubeside.Mentions(q.Resource + string(q.Pasted))
 	switch {
+	case errors.Is(err, explain.ErrNothingNamed) && len(objects) == 0 && q.Cluster != nil:
+		return Document{}, fmt.Errorf(`%w, or leave "-" out to see all that is stuck in the cluster`, err)
 	case err != nil && len(objects) == 0:
 		return Document{}, err
 	case q.Cluster == nil && len(objects) > 0:

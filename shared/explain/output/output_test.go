@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/flotsam/flotsam/shared/attribution"
+	"github.com/flotsam/flotsam/shared/explain/kubeside"
 	"github.com/flotsam/flotsam/shared/explain/output"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
@@ -68,6 +69,13 @@ func TestJSONKeepsItsNames(t *testing.T) {
 	if r := got.Resources[0]; got.Version != 1 || r.Status != "held" || r.Roots[0] != "port-1" || r.Tree.HeldBy[0].ID != "port-1" ||
 		got.Steps[0].Command != hostile || got.NotScanned[0].What != "share" {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestAVagueTextPointsToTheWholeCluster(t *testing.T) {
+	_, err := output.Answer(output.Question{Pasted: "the group is locked", Cluster: &kubeside.Cluster{}}, owners())
+	if err == nil || !strings.Contains(err.Error(), `leave "-" out`) {
+		t.Errorf("got %v", err)
 	}
 }
 
