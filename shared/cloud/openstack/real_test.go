@@ -31,6 +31,7 @@ func TestRealOpenStack(t *testing.T) {
 		{"every kind is swept", everyKindIsSwept},
 		{"flotsam-keep spares every kind", keepSparesEveryKind},
 		{"a stuck shoot's network is freed in order", stuckShoot},
+		{"a Shoot's deletion sweeps it, and not its hibernating neighbour", deletedShoot},
 		{"a user's router loses only what is approved", usersRouter},
 		{"what Neutron would delete in use is refused", silentDeletesAreRefused},
 		{"a change during the delete is refused", changeDuringDelete},

@@ -1,15 +1,19 @@
 package openstack_test
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/flotsam/flotsam/internal/openstackrig"
+	"github.com/flotsam/flotsam/shared/config"
 	"github.com/flotsam/flotsam/shared/engine"
 	"github.com/flotsam/flotsam/shared/inventory"
 	"github.com/flotsam/flotsam/shared/report"
+	"github.com/flotsam/flotsam/shared/trigger"
 )
 
 // stuckShoot is Gardener's guide's second case: ports, routers and floating IPs hold a network
@@ -67,6 +71,38 @@ func stuckShoot(w world) {
 	if want := []string{"routers", "subnets", "networks", "networks"}; !slices.Equal(order[max(0, len(order)-4):], want) {
 		w.Errorf("deletes went %v, want them to end %v", order, want)
 	}
+}
+
+// garden is a management cluster that has these Shoots.
+type garden []inventory.Cluster
+
+func (g garden) Clusters(context.Context, string) ([]inventory.Cluster, error) { return g, nil }
+
+func deletedShoot(w world) {
+	const asleep = shoot + "2"
+	born := time.Now().Add(-time.Minute)
+	networks := map[string]string{}
+	for _, id := range []string{shoot, asleep} {
+		networks[id], _ = w.Network(id, "10.250.0.0/19")
+	}
+	e := newEngine()
+	e.Config.Scopes, e.Witness = []config.Scope{{Scope: scope.Scope, Mode: config.Delete}}, garden{{ID: asleep, Witnessed: true}}
+	now := time.Now().Add(time.Second)
+	e.Now = func() time.Time { return now }
+	// The event names a region but no project. The neighbour's is false.
+	for id := range networks {
+		w.must(e.Open(w.Context(), trigger.Deletion{
+			Scope: inventory.Scope{Cloud: inventory.OpenStack, Region: openstackrig.Region}, Cluster: id, At: now, Witness: "shoots.core.gardener.cloud",
+			Footprint: inventory.Footprint{Created: born, Witnessed: true},
+		}))
+	}
+	for _, wait := range []time.Duration{e.Config.Grace, e.Config.NoticePeriod} {
+		w.has(true, "networks/"+networks[shoot])
+		now = now.Add(wait + time.Minute)
+		w.must(e.Tick(w.Context()))
+	}
+	w.has(false, "networks/"+networks[shoot])
+	w.has(true, "networks/"+networks[asleep])
 }
 
 func usersRouter(w world) {
