@@ -36,7 +36,11 @@ func (p *Project) Boot(s Server) string {
 	admin := p.rig.Admin(p.t)
 	var undo []func()
 	later := func(method, path string, body Fields) {
-		undo = append(undo, func() { _, _, _ = send(admin.token, method, admin.url(path), body) })
+		undo = append(undo, func() {
+			if response, answer, err := send(admin.token, method, admin.url(path), body); err != nil || response.StatusCode >= 500 {
+				p.t.Errorf("the fake Nova could not release %s: %v %v", path, answer, err)
+			}
+		})
 	}
 	for _, port := range s.Ports {
 		if p.Update("ports/"+port, Fields{"device_id": id, "device_owner": "compute:nova"})["name"] == "" {

@@ -213,6 +213,17 @@ def serve_neutron(rig, port):
     config.setup_logging()
     from neutron.db.migration.models import head
     create_tables("neutron", head.get_metadata())
+    import threading
+    load, turn = config.load_paste_app, threading.Lock()
+
+    def one_at_a_time(name):  # SQLite fails one of two overlapping writes
+        app = load(name)
+
+        def serial(environ, start_response):
+            with turn:
+                return list(app(environ, start_response))
+        return serial
+    config.load_paste_app = one_at_a_time
     from neutron import service
     service.serve_wsgi(service.NeutronApiService).wait()
 
