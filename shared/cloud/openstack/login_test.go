@@ -15,8 +15,8 @@ import (
 
 func loggingIn(w world) {
 	openrc := map[string]string{
-		"OS_CLOUD": "", "OS_AUTH_URL": w.rig.AuthURL, "OS_USERNAME": w.project.Name, "OS_PASSWORD": w.rig.Password,
-		"OS_PROJECT_NAME": w.project.Name, "OS_USER_DOMAIN_NAME": "Default", "OS_PROJECT_DOMAIN_ID": "default",
+		"OS_CLOUD": "", "OS_AUTH_URL": w.rig.AuthURL, "OS_USERNAME": w.Name, "OS_PASSWORD": w.rig.Password,
+		"OS_PROJECT_NAME": w.Name, "OS_USER_DOMAIN_NAME": "Default", "OS_PROJECT_DOMAIN_ID": "default",
 	}
 	id, secret := w.ApplicationCredential()
 	for _, test := range []struct {
@@ -24,11 +24,11 @@ func loggingIn(w world) {
 		env                         map[string]string
 	}{
 		{name: "an openrc file"},
-		{name: "the project by name", project: w.project.Name},
+		{name: "the project by name", project: w.Name},
 		{name: "an application credential", env: map[string]string{
 			"OS_PASSWORD": "", "OS_APPLICATION_CREDENTIAL_ID": id, "OS_APPLICATION_CREDENTIAL_SECRET": secret,
 		}},
-		{name: "another project", project: "0123456789abcdef0123456789abcdef", want: "credentials are for project " + w.project.Name},
+		{name: "another project", project: "0123456789abcdef0123456789abcdef", want: "credentials are for project " + w.Name},
 		{name: "a misspelt region", region: "regionone", want: `no region "regionone", only RegionOne`},
 		{name: "a wrong password", env: map[string]string{"OS_PASSWORD": "hunter2"}, want: "HTTP 401"},
 		{name: "no project", env: map[string]string{"OS_PROJECT_NAME": ""}, want: "name no project"},
