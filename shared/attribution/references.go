@@ -80,8 +80,13 @@ func (w *web) token(name string) int {
 
 func (w *web) tie(footprints []inventory.Footprint) {
 	add := func(token, cluster, life, why string) {
-		i := w.token(token)
-		w.points[i].gain(Bond{Cluster: cluster, Life: life, Strength: Proven, Source: FromReference, Evidence: why})
+		i, bond := w.token(token), Bond{Cluster: cluster, Life: life, Strength: Proven, Source: FromReference, Evidence: why}
+		// Every user of a marked resource counts, as any one of them may be alive.
+		if node := w.Graph.Find(token); node != graph.None && w.marked(node) {
+			w.points[i].bonds = append(w.points[i].bonds, bond)
+		} else {
+			w.points[i].gain(bond)
+		}
 	}
 	for _, tie := range w.Inventory.Ties {
 		add(tie.Token, w.clusterOf(tie.Life, tie.Cluster), tie.Life, tie.Why)

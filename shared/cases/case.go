@@ -13,7 +13,7 @@ import (
 const Version = 1
 
 // Case is the record of one cluster name in one scope. A new life of the name starts it afresh,
-// but for its Deletions.
+// but for its Deletions and what people have done to stop deleting.
 type Case struct {
 	Version int             `json:"version"`
 	Key     string          `json:"key"`
@@ -37,6 +37,8 @@ type Case struct {
 	// Cancelled says why unattended runs delete nothing for this life of the cluster.
 	Cancelled    string    `json:"cancelled,omitempty"`
 	SnoozedUntil time.Time `json:"snoozedUntil,omitzero"`
+	// SparedUntil is the end of an earlier life that was cancelled. What may be that life's is held.
+	SparedUntil time.Time `json:"sparedUntil,omitzero"`
 	// Approved lifts the limit on deletions, and Approvals are held resources that a person released.
 	Approved  bool     `json:"approved,omitempty"`
 	Approvals []string `json:"approvals,omitempty"`
@@ -123,10 +125,25 @@ func (c *Case) Status(now time.Time) string {
 	return "open"
 }
 
-// Restart begins the case anew, keeping only the record of deletions and any news of them.
+// Restart begins the case anew. It keeps the record of deletions and any news of them, a snooze,
+// and the hold on what a cancelled life left.
 func (c *Case) Restart(now time.Time) {
 	c.withdraw()
-	*c = Case{Version: Version, Key: c.Key, Scope: c.Scope, Cluster: c.Cluster, Opened: now, Report: c.Report, Unsent: c.Unsent, Deletions: c.Deletions}
+	if c.Cancelled != "" && c.Closed.IsZero() {
+		c.SparedUntil = c.Opened
+		if c.Footprint.Seen.After(c.SparedUntil) {
+			c.SparedUntil = c.Footprint.Seen
+		}
+		for _, leftover := range c.Leftovers {
+			if leftover.FirstSeen.After(c.SparedUntil) {
+				c.SparedUntil = leftover.FirstSeen
+			}
+		}
+	}
+	*c = Case{
+		Version: Version, Key: c.Key, Scope: c.Scope, Cluster: c.Cluster, Opened: now, Report: c.Report, Unsent: c.Unsent, Deletions: c.Deletions,
+		SnoozedUntil: c.SnoozedUntil, SparedUntil: c.SparedUntil,
+	}
 	c.Footprint.Cluster = c.Cluster
 }
 
@@ -162,5 +179,5 @@ func (c *Case) Approve(resources ...string) {
 		c.Approvals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Approvals, resources))))
 		return
 	}
-	c.Approved, c.Cancelled, c.SnoozedUntil = true, "", time.Time{}
+	c.Approved, c.Cancelled, c.SnoozedUntil, c.SparedUntil = true, "", time.Time{}, time.Time{}
 }

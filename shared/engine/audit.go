@@ -34,9 +34,10 @@ func (e *Engine) Audit(ctx context.Context, request AuditRequest) (*report.Repor
 	scopes, gaps := e.expand(work, request.Scopes)
 	combined := e.newReport(byAudit)
 	combined.NotScanned = gaps
+	audited := byAccount(scopes)
 	var mu sync.Mutex
 	audit := func(scope config.Scope) error {
-		part := e.auditScope(work, scope, siblingsOf(scope, scopes), request)
+		part := e.auditScope(work, scope, siblingsOf(scope, audited), request)
 		mu.Lock()
 		defer mu.Unlock()
 		combine(combined, part)

@@ -17,10 +17,22 @@ type siblings struct {
 	follows bool
 }
 
-func siblingsOf(scope config.Scope, audited []config.Scope) siblings {
+// accounts holds an audit's scopes by cloud and account.
+type accounts map[[2]string][]config.Scope
+
+func byAccount(audited []config.Scope) accounts {
+	grouped := accounts{}
+	for _, scope := range audited {
+		key := [2]string{scope.Cloud, scope.Account}
+		grouped[key] = append(grouped[key], scope)
+	}
+	return grouped
+}
+
+func siblingsOf(scope config.Scope, audited accounts) siblings {
 	var s siblings
-	for _, other := range audited {
-		if other.Cloud != scope.Cloud || other.Account != scope.Account || other.Region == scope.Region {
+	for _, other := range audited[[2]string{scope.Cloud, scope.Account}] {
+		if other.Region == scope.Region {
 			continue
 		}
 		s.regions = append(s.regions, other.Region)
@@ -35,8 +47,9 @@ func siblingsOf(scope config.Scope, audited []config.Scope) siblings {
 
 // inTurn splits the scopes so that the leading region of an account comes after those whose cases it looks for.
 func inTurn(scopes []config.Scope) (first, last []config.Scope) {
+	audited := byAccount(scopes)
 	for _, scope := range scopes {
-		if s := siblingsOf(scope, scopes); len(s.regions) > 0 && !s.follows {
+		if s := siblingsOf(scope, audited); len(s.regions) > 0 && !s.follows {
 			last = append(last, scope)
 		} else {
 			first = append(first, scope)

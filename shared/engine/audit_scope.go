@@ -69,6 +69,7 @@ func (e *Engine) auditScope(ctx context.Context, scope config.Scope, siblings si
 		look: l, request: request, siblings: siblings, report: l.report(byAudit), unreadable: map[string]bool{},
 		terms: terms{by: byAudit, deleting: scope.Mode == config.Delete, wait: e.Config.AuditGrace},
 	}
+	a.request.Approve = l.planner.Unambiguous(request.Approve)
 	for _, u := range unreadable {
 		a.unreadable[u.Key] = true
 		a.gap("a case", u.Err)
@@ -138,6 +139,8 @@ func (a *scopeAudit) judge(ctx context.Context, id string) error {
 	case a.began.Before(a.graceEnd(j.stored)):
 		// The event's own timer announces these, with its shorter notice period.
 		j.cluster.Waiting = j.caseObstacle(j.stored)
+	case mayBeNickname(j.stored) && len(a.owners.Of(id).Members) == 0 && a.began.Before(j.stored.Due.Add(longestWait)):
+		// Its timer is still to fire, and finds out which cluster the name stands for.
 	case anothers && j.isOpen():
 		err = j.change(ctx, func(c *cases.Case) {
 			c.Unsent = nil
@@ -153,7 +156,8 @@ func (a *scopeAudit) judge(ctx context.Context, id string) error {
 		err = a.Cases.Expire(ctx, c.Key, a.began.Add(-a.Config.Retention))
 	}
 	if errors.Is(err, errOvertaken) {
-		return nil
+		// The case is the other run's to act on, but what this one saw is still reported.
+		j.stored, j.cluster.Waiting, err = &cases.Case{}, err.Error(), nil
 	}
 	if leftovers || j.cluster.Overdue && j.isOpen() {
 		a.mu.Lock()
@@ -167,13 +171,18 @@ func (a *scopeAudit) judge(ctx context.Context, id string) error {
 func (a *scopeAudit) jobFor(id string) *job {
 	subject := a.subject(id)
 	subject.Approve = slices.Concat(subject.Approve, a.request.Approve)
-	j := a.newJob(subject, a.terms)
+	t := a.terms
+	if a.openCase(id).Trigger != nil {
+		// The event's notice gave a date, which a shorter grace period must not bring forward.
+		t.wait = max(t.wait, a.Config.NoticePeriod)
+	}
+	j := a.newJob(subject, t)
 	records := j.plan.Signs.Records
 	if j.plan.Life.State != report.Alive || len(records) == 0 || j.stored.Trigger != nil && !succeeded(j.stored, records) {
 		return j
 	}
 	subject.EarlierLife = true
-	if earlier := a.newJob(subject, a.terms); earlier.cluster.Totals.Remaining().Count > 0 || j.isOpen() && j.stored.Cancelled == "" {
+	if earlier := a.newJob(subject, t); earlier.cluster.Totals.Remaining().Count > 0 || j.isOpen() && j.stored.Cancelled == "" {
 		return earlier
 	}
 	return j

@@ -168,7 +168,7 @@ func (l *look) named(ctx context.Context, request Request) (*job, error) {
 		return nil, err
 	}
 	subject := l.subject(id)
-	subject.DeletedAt, subject.Approve = time.Time{}, request.Approve
+	subject.DeletedAt, subject.SparedUntil, subject.Approve = time.Time{}, time.Time{}, request.Approve
 	subject.Word.Vouched, subject.Word.AssumeDead = true, request.AssumeDead
 	missed := func(f *inventory.Footprint) bool { return f.Witness != "" && l.serves(ctx, f.Witness) }
 	if l.served[""] && l.openCase(id).Cancelled == "" && slices.ContainsFunc(l.owners.Of(id).Footprints, missed) {

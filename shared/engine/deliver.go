@@ -174,10 +174,10 @@ func (p *post) noteDelivery(c, sentFor *cases.Case) {
 	}
 	if sentFor.Unsent.Announces && (!pending || prompt && !promptPending) {
 		now := p.now()
-		for id, leftover := range c.Leftovers {
-			if leftover.Told == toldDoomed && leftover.Announced.IsZero() {
+		for _, f := range sentFor.Report.Findings {
+			if leftover := c.Leftovers[f.ID]; f.Verdict == report.Delete && f.UID == leftover.UID && leftover.Told == toldDoomed && leftover.Announced.IsZero() {
 				leftover.Announced, leftover.Promised = now, now.Add(time.Duration(sentFor.Unsent.WaitSeconds)*time.Second)
-				c.Leftovers[id] = leftover
+				c.Leftovers[f.ID] = leftover
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func (e *Engine) auditPart(ctx context.Context, m trigger.Message) error {
 	if errors.Is(err, store.ErrNotFound) {
 		work, cancel := workTime(ctx)
 		defer cancel()
-		part, err = e.auditScope(work, scope, siblingsOf(scope, e.settingsOfRun(run)), AuditRequest{}), nil
+		part, err = e.auditScope(work, scope, siblingsOf(scope, byAccount(e.settingsOfRun(run))), AuditRequest{}), nil
 	}
 	if err != nil {
 		return err

@@ -78,10 +78,25 @@ func (l *look) livingFootprints() []inventory.Footprint {
 	return living
 }
 
-// mergeFootprints adds the fresh footprints, and forgets those of clusters that left nothing.
+// withDeaths returns the footprints, with the time of deletion where an event has told it.
+func (l *look) withDeaths(footprints []inventory.Footprint) []inventory.Footprint {
+	dated := slices.Clone(footprints)
+	for i, f := range dated {
+		if c := l.cases[f.Cluster]; c != nil && c.Trigger != nil && f.Seen.Before(sooner(c.GoneBy, c.Closed)) {
+			dated[i].GoneBy = sooner(f.GoneBy, later(later(c.Trigger.At, c.Footprint.Seen), f.Seen))
+		}
+	}
+	return dated
+}
+
+// mergeFootprints adds the fresh footprints, dates the end of the rest, and forgets those of clusters that left nothing.
 func (l *look) mergeFootprints(ledger *cases.Ledger, living []inventory.Footprint) {
 	lives := map[string][]inventory.Footprint{}
-	for _, stored := range ledger.Footprints {
+	for _, stored := range l.withDeaths(ledger.Footprints) {
+		// A fresh footprint of the same life takes this back.
+		if !stored.Seen.After(l.began) {
+			stored.GoneBy = sooner(stored.GoneBy, l.began)
+		}
 		if len(l.owners.Of(stored.Cluster).Members)+len(l.owners.Of(stored.Cluster).Records) > 0 || !l.complete() || stored.Seen.After(l.began) {
 			lives[stored.Cluster] = append(lives[stored.Cluster], stored)
 		}

@@ -48,6 +48,9 @@ func (l *look) subject(id string) plan.Subject {
 	c := l.openCase(id)
 	subject := plan.Subject{Cluster: id, Approve: c.Approvals}
 	subject.Word.GoneBy = c.GoneBy
+	if stored := l.cases[id]; stored != nil {
+		subject.SparedUntil = stored.SparedUntil
+	}
 	if c.Trigger == nil {
 		return subject
 	}

@@ -99,7 +99,7 @@ func (l *look) serves(ctx context.Context, resource string) bool {
 }
 
 func (l *look) attribute() {
-	known := attribution.Knowledge{OwnerTags: l.Config.OwnerTags, Footprints: slices.Clone(l.ledger.Footprints)}
+	known := attribution.Knowledge{OwnerTags: l.Config.OwnerTags, Footprints: l.withDeaths(l.ledger.Footprints)}
 	for _, id := range sortedKeys(l.cases) {
 		c := l.cases[id]
 		if !c.Closed.IsZero() {

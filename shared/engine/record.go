@@ -135,9 +135,16 @@ func (j *job) publish(c *cases.Case, news bool, deleted ...report.Finding) {
 	if c.Unsent != nil && j.unattended() {
 		c.Unsent.Announces, c.Unsent.WaitSeconds = !j.cluster.DeleteAfter.IsZero(), int64((j.wait+time.Second-1)/time.Second)
 	}
-	if j.cluster.State == report.Dead && j.complete() && stored.Totals.Remaining().Count == 0 {
-		c.Close(j.now(), "no leftover remains")
+	if j.cluster.State != report.Dead || !j.complete() || stored.Totals.Remaining().Count > 0 {
+		return
 	}
+	// What is kept today may be a leftover tomorrow, and a cancellation must still cover it then.
+	if stored.Totals.Kept.Count == 0 && !j.cluster.EarlierLife {
+		c.SparedUntil = time.Time{}
+	} else if c.Cancelled != "" {
+		return
+	}
+	c.Close(j.now(), "no leftover remains")
 }
 
 func noticeID(c *cases.Case, now time.Time) string {

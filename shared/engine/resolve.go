@@ -77,17 +77,35 @@ func (l *look) knownIDs() map[string]bool {
 	return ids
 }
 
+// mayBeNickname reports whether a pipeline opened the case under a name that may stand for another ID.
+func mayBeNickname(c *cases.Case) bool {
+	return c.Trigger != nil && c.Trigger.Source == string(trigger.ClusterDeleted)
+}
+
 // handOver moves a pipeline's event that gave a nickname, such as a bare AKS name, to the case of
 // the cluster's ID. It then returns errOvertaken.
 func (l *look) handOver(ctx context.Context, c *cases.Case) error {
-	if c.Trigger == nil || c.Trigger.Source != string(trigger.ClusterDeleted) || !l.sound() {
+	if !mayBeNickname(c) || !l.sound() {
 		return nil
 	}
 	id, err := l.resolve(ctx, c.Cluster)
 	if err != nil || id == c.Cluster {
 		return err
 	}
-	if err := l.Open(ctx, trigger.Deletion{Scope: c.Scope, Cluster: id, Source: c.Trigger.Source, At: c.Trigger.At, Caller: c.Trigger.Caller}); err != nil {
+	// The snooze goes first, as the timer that Open sets is due at once.
+	if l.now().Before(c.SnoozedUntil) {
+		_, err := l.Cases.Update(ctx, c.Scope, id, func(heir *cases.Case) error {
+			if heir.Opened.IsZero() {
+				heir.Restart(l.now())
+			}
+			heir.Snooze(later(heir.SnoozedUntil, c.SnoozedUntil))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := l.Open(ctx, trigger.Deletion{Scope: c.Scope, Cluster: id, Source: c.Trigger.Source, At: c.Trigger.At, Caller: c.Trigger.Caller, Spare: c.Cancelled}); err != nil {
 		return err
 	}
 	_, err = l.Cases.Update(ctx, c.Scope, c.Cluster, func(current *cases.Case) error {

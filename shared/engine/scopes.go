@@ -18,9 +18,10 @@ const wholeScope = "the whole scope"
 
 // expand lists the single scopes behind the entries, each once, and what could not be listed.
 func (e *Engine) expand(ctx context.Context, entries []config.Scope) (scopes []config.Scope, gaps []report.Gap) {
+	added := map[[4]string]bool{}
 	add := func(scope config.Scope) {
-		if !slices.ContainsFunc(scopes, func(s config.Scope) bool { return s.Scope == scope.Scope && s.OSCloud == scope.OSCloud }) {
-			scopes = append(scopes, scope)
+		if key := [4]string{scope.Cloud, scope.Account, scope.Region, scope.OSCloud}; !added[key] {
+			scopes, added[key] = append(scopes, scope), true
 		}
 	}
 	// An account that is listed by itself keeps its own settings within a set.

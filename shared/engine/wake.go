@@ -46,6 +46,14 @@ func (e *Engine) wake(ctx context.Context, m trigger.Message) error {
 	}
 	var then next
 	switch {
+	case c.Cancelled != "" && c.Closed.IsZero() && mayBeNickname(c):
+		// The cancellation must reach the case of the cluster that the name stands for.
+		work, cancel := workTime(ctx)
+		defer cancel()
+		var j *job
+		if j, err = e.examineCase(work, c); j != nil {
+			then.setback = !j.sound()
+		}
 	case c.Cancelled != "":
 	case !c.Closed.IsZero():
 		then, err = e.tellOf(ctx, c)
@@ -115,7 +123,8 @@ func (e *Engine) advance(ctx context.Context, c *cases.Case) (next, error) {
 		return next{}, nil
 	}
 	defer func() { j.conclude(bySweep) }()
-	if !j.sound() {
+	// Finding nothing in a partial look must not pass for a clean deletion.
+	if !j.sound() || !j.complete() && j.plan.Life.State == report.Dead && j.cluster.Totals.Remaining().Count == 0 {
 		failure := j.inv.Failures[0]
 		err := fmt.Errorf("could not read %s: %s", failure.What, failure.Cause)
 		return next{}, errors.Join(err, e.tellUnread(ctx, c, err))

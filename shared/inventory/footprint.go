@@ -12,7 +12,9 @@ type Footprint struct {
 	Life    string    `json:"life,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	// Seen is when the cluster was last known to exist.
-	Seen    time.Time `json:"seen,omitzero"`
+	Seen time.Time `json:"seen,omitzero"`
+	// GoneBy is when it was first known to be gone. The footprint says nothing of what was made later.
+	GoneBy  time.Time `json:"goneBy,omitzero"`
 	Network string    `json:"network,omitempty"`
 	// Traits are those of Managed, ControlPlane and Hosted that held for it.
 	Traits []Trait `json:"traits,omitempty"`

@@ -36,6 +36,8 @@ type Judgement struct {
 	// Settled is set when a dead cluster's leftovers may be deleted: someone vouches, or the
 	// scope itself shows that the cluster ran here and is gone.
 	Settled bool
+	// Until, if set, limits Settled to what was created by then.
+	Until time.Time
 }
 
 // Signs are the facts that one cluster's life is judged by.
@@ -52,6 +54,9 @@ type Signs struct {
 	Oldest time.Time
 
 	managed, controlPlane, noService bool
+	// goneBy is the end of the last life on record, and ranAgain is set when a mark shows that another followed it here.
+	goneBy   time.Time
+	ranAgain bool
 	// standing is a piece of a hosted cluster's network.
 	standing *inventory.Resource
 }
@@ -63,8 +68,12 @@ func Gather(owners *attribution.Result, id string) Signs {
 		ID: id, Records: cluster.Records, Unread: owners.Inventory.Failed(inventory.HidesLife),
 		managed: cluster.Has(inventory.Managed), controlPlane: cluster.Has(inventory.ControlPlane), noService: owners.Inventory.NoService,
 	}
+	var seen time.Time
 	for _, footprint := range cluster.Footprints {
 		signs.noteNetwork(footprint.Network)
+		if footprint.Seen.After(seen) {
+			seen, signs.goneBy = footprint.Seen, footprint.GoneBy
+		}
 	}
 	hosted := cluster.Has(inventory.Hosted) || clusterid.MayBeShoot(id) && !signs.managed
 	for _, i := range cluster.Members {
@@ -78,6 +87,9 @@ func Gather(owners *attribution.Result, id string) Signs {
 		}
 		if signs.shows(r, inventory.Managed) {
 			signs.noteNetwork(r.Network)
+		}
+		if r.Created.After(signs.goneBy) && (signs.shows(r, inventory.Managed) || signs.shows(r, inventory.ControlPlane)) {
+			signs.ranAgain = true
 		}
 		if signs.standing == nil && (signs.shows(r, inventory.Standing) || hosted && r.Role == inventory.Network) {
 			signs.standing = r
@@ -122,6 +134,9 @@ func Judge(signs Signs, word Word) Judgement {
 			signs.standing.What(), signs.standing.ID)}
 	}
 	dead := Judgement{State: report.Dead, Settled: true}
+	if !word.Vouched && !signs.ranAgain {
+		dead.Until = signs.goneBy
+	}
 	switch {
 	case word.Witnessed:
 		dead.Why = "its management cluster reports it deleted, and no machine carries its ID"
@@ -168,7 +183,7 @@ func (s *Signs) strandedNode(machine *inventory.Resource, word Word) bool {
 		return false
 	case s.shows(machine, inventory.Managed):
 		return true
-	case !word.GoneBy.IsZero() && machine.Created.After(word.GoneBy):
+	case !word.GoneBy.IsZero() && machine.Created.After(word.GoneBy), !s.goneBy.IsZero() && machine.Created.After(s.goneBy):
 		return false
 	}
 	return machine.Network == "" || len(s.Networks) == 0 || slices.Contains(s.Networks, machine.Network)

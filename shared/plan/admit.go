@@ -83,7 +83,7 @@ func (d *draft) decidePart(node int, parent *item) decision {
 		own = d.first(node, partDoubtRules)
 	}
 	if own.verdict == "" && d.nodes[node].Within != "" {
-		own = d.keepSuccessors(node)
+		own = d.first(node, entryRules)
 	}
 	if own.verdict != "" && parent.going() {
 		return own
@@ -137,6 +137,23 @@ func (d *draft) resolveApprovals(members []int) (entries []int) {
 	}
 	slices.Sort(entries)
 	return slices.Compact(entries)
+}
+
+// Unambiguous drops the approvals that are no ID and that several resources of the scope answer to.
+// A plan sees only its own cluster, so it would take a name that each of many clusters has once.
+func (p *Planner) Unambiguous(approvals []string) []string {
+	return slices.DeleteFunc(slices.Clone(approvals), func(text string) bool {
+		if p.owners.Graph.Find(text) != graph.None {
+			return false
+		}
+		count := 0
+		for _, node := range p.owners.Graph.Nodes {
+			if answersTo(node.Resource, text) || node.Name == text {
+				count++
+			}
+		}
+		return count > 1
+	})
 }
 
 // theOne picks the resource that the text names. An alias or name that several share names none.

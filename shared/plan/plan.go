@@ -31,6 +31,8 @@ type Subject struct {
 	Word    liveness.Word
 	// DeletedAt, if set, makes whatever was created later a successor's.
 	DeletedAt time.Time
+	// SparedUntil, if set, holds whatever may have been created by then.
+	SparedUntil time.Time
 	// EarlierLife asks, when the name lives again, for what its predecessor left.
 	EarlierLife bool
 	// Approve lists the held resources and others' entries that a person has released.

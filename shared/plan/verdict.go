@@ -20,7 +20,7 @@ type rule func(d *draft, node int) decision
 var (
 	keepRules    = []rule{(*draft).keepProtected, (*draft).keepShared, (*draft).keepSuccessors}
 	ownRules     = []rule{(*draft).keepUnowned, (*draft).waitForDeath, (*draft).guardGlobal, (*draft).leaveToOthers}
-	doubtRules   = []rule{(*draft).holdContested, (*draft).holdUnproven, (*draft).holdDoubted, (*draft).holdNetwork}
+	doubtRules   = []rule{(*draft).holdContested, (*draft).holdUnproven, (*draft).holdDoubted, (*draft).holdNetwork, (*draft).holdSpared}
 	blockRules   = []rule{(*draft).blockLocked}
 	classRules   = []rule{(*draft).holdClass}
 	runningRules = []rule{(*draft).blockUnseen, (*draft).holdUnannounced}
@@ -28,6 +28,8 @@ var (
 	// A part needs no proof of its own, but may have its own reason to stay.
 	partKeepRules  = []rule{(*draft).keepProtected, (*draft).keepShared, (*draft).blockLocked}
 	partDoubtRules = []rule{(*draft).holdContested, (*draft).holdDoubted}
+	// People add entries, whereas the cloud makes and replaces the other parts as it sees fit.
+	entryRules = []rule{(*draft).keepSuccessors, (*draft).holdUnannounced}
 	// Another's entry is no cluster's, so approval takes the place of proof.
 	foreignRules = []rule{(*draft).keepProtected, (*draft).waitForDeath, (*draft).leaveToOthers, (*draft).blockLocked}
 )
@@ -196,10 +198,9 @@ func (d *draft) holdUnproven(node int) decision {
 	case bond.Strength != attribution.Proven:
 		return d.hold(node, "probably the cluster's, but not all of its references are proven to lead there")
 	case !d.plan.Life.Settled:
-		held := d.hold(node, "owner never seen: nothing shows that this cluster ran here, so it may live elsewhere")
-		held.next = "if the cluster was deleted, name it"
-		held.action = shell.Join(slices.Concat([]string{"flotsam", "sweep"}, d.owners.Inventory.Scope.Flags(), []string{"--cluster", d.Cluster})...)
-		return held
+		return d.holdUnvouched("owner never seen: nothing shows that this cluster ran here, so it may live elsewhere")
+	case !d.plan.Life.Until.IsZero() && r.Created.After(d.plan.Life.Until):
+		return d.holdUnvouched("owner never seen: it was created after the last known cluster of this name was gone")
 	case r.Steward != "" && r.Steward != r.ID:
 		return d.hold(node, "the stack "+r.Steward+" made it, and may have retained it on purpose")
 	case r.PartOf != "" && r.Parent == graph.None:
@@ -208,6 +209,19 @@ func (d *draft) holdUnproven(node int) decision {
 		return d.hold(node, "the name lives again, and the new cluster may have adopted it")
 	}
 	return decision{}
+}
+
+func (d *draft) holdUnvouched(reason string) decision {
+	return decision{verdict: report.Hold, reason: reason, next: "if the cluster was deleted, name it",
+		action: shell.Join(slices.Concat([]string{"flotsam", "sweep"}, d.owners.Inventory.Scope.Flags(), []string{"--cluster", d.Cluster})...)}
+}
+
+func (d *draft) holdSpared(node int) decision {
+	if d.SparedUntil.IsZero() || d.nodes[node].Created.After(d.SparedUntil) {
+		return decision{}
+	}
+	return decision{verdict: report.Hold, reason: "it may be left from an earlier cluster of this name, whose clean-up was cancelled",
+		next: "to delete it, approve the case", action: shell.Join("flotsam", "cases", "approve", d.Cluster)}
 }
 
 func (d *draft) holdNetwork(node int) decision {
