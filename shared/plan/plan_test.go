@@ -95,7 +95,7 @@ func BenchmarkAttributeAndPlan(b *testing.B) {
 			var plans []*plan.Plan
 			for b.Loop() {
 				b.StopTimer()
-				plans = nil
+				clear(plans)
 				runtime.GC()
 				b.StartTimer()
 				plans = planAll(a)

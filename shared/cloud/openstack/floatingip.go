@@ -13,7 +13,9 @@ type floatingIP struct {
 	Inner   string `json:"fixed_ip_address"`
 	Router  string `json:"router_id"`
 	// Forwardings put an address to use although it has no port.
-	Forwardings []struct{} `json:"port_forwardings"`
+	Forwardings []struct {
+		Port string `json:"internal_port_id"`
+	} `json:"port_forwardings"`
 }
 
 var floatingIPs = collection[floatingIP]{service: neutron, path: "floatingips", one: "floatingip", many: "floatingips"}
@@ -38,6 +40,10 @@ func (ip floatingIP) address() inventory.Resource {
 	r := ip.resource(kindFloatingIP)
 	r.Name, r.Aliases, r.Charges = ip.Address, set(ip.Address), charge("floating-ip", 1)
 	r.Uses, r.UsedBy = set(ip.Network), set(ip.Port)
+	// Neutron drops a forwarding with its port, and does not refuse.
+	for _, forwarding := range ip.Forwardings {
+		add(&r.Needs, forwarding.Port)
+	}
 	if len(ip.Forwardings) > 0 {
 		r.Doubt = "someone has set up port forwarding on it, which no cluster's controller does"
 		r.Facts[factIdentity] += "\nforwards"

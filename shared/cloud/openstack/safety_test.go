@@ -174,19 +174,20 @@ func sharedBalancers(w world) {
 	serving := w.Service(shoot, "web", "serving", subnet, nil, w.AddressOf(target))
 	reused := w.FloatingIP(openstackrig.ServiceAddress(shoot, "web", "old"), target)
 	forwarding := w.FloatingIP(openstackrig.ServiceAddress(shoot, "web", "older"), "")
-	behind := w.Port("behind", network)
+	reached := w.Service(shoot, "web", "reached", subnet, nil)
+	behind := reached.Port
 	w.Create("floatingips/"+forwarding+"/port_forwardings", fields{
 		"protocol": "tcp", "external_port": 2222, "internal_port": 22, "internal_port_id": behind, "internal_ip_address": w.AddressOf(behind),
 	})
 
 	request := engine.Request{Cluster: shoot, AssumeDead: true}
 	w.sweep(request, inventory.Address).exits(report.ExitLeftovers).
-		gives(report.Hold, shared.ID, nameless.ID, forwarding).gives(report.Keep, adopted.ID).gives(report.Blocked, fronted.ID, serving.ID, reused)
+		gives(report.Hold, shared.ID, nameless.ID, forwarding).gives(report.Keep, adopted.ID).gives(report.Blocked, fronted.ID, serving.ID, reused, reached.ID)
 
 	request.Approve = []string{usersAddress}
 	w.sweep(request, inventory.Address).gives(report.Delete, fronted.ID)
 	w.has(true, "floatingips/"+usersAddress, "floatingips/"+reused)
-	for _, lb := range []openstackrig.Balancer{shared, adopted, nameless, serving} {
+	for _, lb := range []openstackrig.Balancer{shared, adopted, nameless, serving, reached} {
 		w.has(true, "lbaas/loadbalancers/"+lb.ID)
 	}
 }
