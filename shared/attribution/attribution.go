@@ -84,6 +84,8 @@ type Memory struct {
 	UID      string
 	At       time.Time
 	Evidence string
+	// Leads are those that the resource had then, sorted.
+	Leads []string
 }
 
 // Knowledge is what is known beyond the inventory.

@@ -91,8 +91,8 @@ func (r *Result) countFacts() map[string]witnesses {
 	return facts
 }
 
-// recall restores evidence that rested on resources which are now deleted. A resource whose own
-// signature or name has changed since, or that has been replaced, gets nothing back.
+// recall restores evidence that rested on resources which are now deleted. A resource that has
+// lost its signature or name since, points somewhere new or has been replaced gets nothing back.
 func (r *Result) recall(memories []Memory) {
 	for _, memory := range memories {
 		i := r.Graph.Find(memory.Resource)
@@ -104,7 +104,8 @@ func (r *Result) recall(memories []Memory) {
 				bond.Strength = Proven
 			}
 		}
-		if r.Graph.Nodes[i].Signature != "" && !r.marked(i) {
+		isNew := func(lead string) bool { _, had := slices.BinarySearch(memory.Leads, lead); return !had }
+		if r.Graph.Nodes[i].Signature != "" && !r.marked(i) && !slices.ContainsFunc(r.Graph.Nodes[i].Leads, isNew) {
 			r.Bonds[i] = append(r.Bonds[i], Bond{Cluster: memory.Cluster, Life: memory.Life, Strength: Proven, Source: FromReference, Evidence: memory.Evidence})
 		}
 	}

@@ -74,9 +74,10 @@ type Leftover struct {
 	// Announced is when a notice of its deletion was delivered, and Promised the time that notice gave.
 	Announced time.Time `json:"announced,omitzero"`
 	Promised  time.Time `json:"promised,omitzero"`
-	// Evidence is kept when it rests on other resources, which may be deleted first. Life goes with it.
-	Evidence string `json:"evidence,omitempty"`
-	Life     string `json:"life,omitempty"`
+	// Evidence is kept when it rests on other resources, which may be deleted first. Life and Leads go with it.
+	Evidence string   `json:"evidence,omitempty"`
+	Life     string   `json:"life,omitempty"`
+	Leads    []string `json:"leads,omitempty"`
 }
 
 // Unsent is a notice of Case.Report that has not reached every route.

@@ -127,3 +127,12 @@ func TestAnAuditDoesNotCloseABareNamesCaseAheadOfItsTimer(t *testing.T) {
 		w.wantDeleted("lb-1")
 	})
 }
+
+func TestStoredEvidenceLapsesWhenAResourceIsPointedElsewhere(t *testing.T) {
+	bubble(t, resources{res("sg-1", owned("dev", inv.Managed)), res("sg-users"), res("fw-1", signed("sg-1"))}, func(_ *testing.T, w *world) {
+		w.audit()
+		w.cloud.Put(res("fw-1", signed("sg-users")))
+		w.nights(2)
+		w.wantDeleted("sg-1")
+	})
+}

@@ -117,7 +117,7 @@ func (l *look) attribute() {
 				leftover.Evidence = strings.TrimSuffix(leftover.Evidence, recalled) + recalled
 			}
 			known.Memories = append(known.Memories, attribution.Memory{
-				Cluster: id, Life: leftover.Life, Resource: resource, UID: leftover.UID, At: leftover.FirstSeen, Evidence: leftover.Evidence,
+				Cluster: id, Life: leftover.Life, Resource: resource, UID: leftover.UID, At: leftover.FirstSeen, Evidence: leftover.Evidence, Leads: leftover.Leads,
 			})
 		}
 	}

@@ -99,6 +99,7 @@ func (j *job) noteLeftovers(c *cases.Case) (news bool) {
 	for _, memory := range j.plan.Memories {
 		leftover := c.Leftovers[memory.Resource]
 		leftover.Evidence, leftover.Life = memory.Evidence, memory.Life
+		leftover.Leads = memory.Leads
 		c.Leftovers[memory.Resource] = leftover
 	}
 	return news

@@ -167,7 +167,9 @@ func (d *draft) memories() []attribution.Memory {
 	for _, it := range d.items {
 		bond, r := d.bond(it.node), d.nodes[it.node]
 		if it.verdict != report.Keep && bond.Strength == attribution.Proven && (bond.Source == attribution.FromName || bond.Source == attribution.FromReference) {
-			memories = append(memories, attribution.Memory{Cluster: d.Cluster, Life: bond.Life, Resource: r.ID, UID: r.UID, Evidence: bond.Evidence})
+			memories = append(memories, attribution.Memory{
+				Cluster: d.Cluster, Life: bond.Life, Resource: r.ID, UID: r.UID, Evidence: bond.Evidence, Leads: slices.Sorted(slices.Values(r.Leads)),
+			})
 		}
 	}
 	return memories
