@@ -28,7 +28,7 @@ from werkzeug.wrappers import Request, Response
 
 REGIONS = ("us-east-1", "us-west-2", "eu-central-1")
 READS = re.compile(r"Describe|List|Get|GET ")
-DRAIN_SECONDS = 0.2
+DRAIN_SECONDS = float(os.environ.get("DRAIN_SECONDS", "0.2"))
 
 
 class Refusal(Exception):

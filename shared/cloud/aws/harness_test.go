@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
@@ -35,17 +36,19 @@ type answer func(call, *http.Request) *http.Response
 // account is the emulator's account as the real provider and engine see it.
 type account struct {
 	*awsrig.World
-	t     *testing.T
+	t     testing.TB
 	rig   *awsrig.Rig
 	next  aws.HTTPClient
 	mu    sync.Mutex
 	calls []call
 	// answer stands in where the emulator lacks a reply, or a fault is wanted.
 	answer answer
+	// latency is added to every call.
+	latency time.Duration
 }
 
 // newAccount empties the emulator. When the test ends, every call made must have been a declared permission.
-func newAccount(t *testing.T, r *awsrig.Rig) *account {
+func newAccount(t testing.TB, r *awsrig.Rig) *account {
 	r.Reset(t)
 	a := &account{World: r.World(t, awsrig.Region), t: t, rig: r}
 	t.Cleanup(func() { a.checkPermissions(true) })
@@ -54,6 +57,7 @@ func newAccount(t *testing.T, r *awsrig.Rig) *account {
 
 func (a *account) Do(request *http.Request) (*http.Response, error) {
 	made := call{awsmiddleware.GetServiceID(request.Context()), awsmiddleware.GetOperationName(request.Context())}
+	time.Sleep(a.latency)
 	a.mu.Lock()
 	a.calls = append(a.calls, made)
 	var reply *http.Response
@@ -189,7 +193,7 @@ func actionOf(c call) string {
 }
 
 type findings struct {
-	t *testing.T
+	t testing.TB
 	*report.Report
 }
 
