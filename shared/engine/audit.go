@@ -24,6 +24,9 @@ type AuditRequest struct {
 	Print func(*report.Report) error
 	// Announce, if set, delivers what has no route when the grace period is zero, before it is deleted.
 	Announce func(*report.Report) error
+
+	// matched gathers the approvals that named something, in any scope.
+	matched *sync.Map
 }
 
 // Audit lists each scope once and judges every cluster in it. It always returns a report, in which a
@@ -35,6 +38,7 @@ func (e *Engine) Audit(ctx context.Context, request AuditRequest) (*report.Repor
 	combined := e.newReport(byAudit)
 	combined.NotScanned = gaps
 	audited := byAccount(scopes)
+	request.matched = &sync.Map{}
 	var mu sync.Mutex
 	audit := func(scope config.Scope) error {
 		part := e.auditScope(work, scope, siblingsOf(scope, audited), request)
@@ -44,7 +48,13 @@ func (e *Engine) Audit(ctx context.Context, request AuditRequest) (*report.Repor
 		return nil
 	}
 	first, last := inTurn(scopes)
-	return combined, errors.Join(each(first, audit), each(last, audit), e.finishAudit(ctx, combined, request.Print))
+	err := errors.Join(each(first, audit), each(last, audit))
+	for _, text := range request.Approve {
+		if _, ok := request.matched.Load(text); !ok {
+			combined.Notes = append(combined.Notes, "--approve "+text+" names no single leftover, and no entry that holds one")
+		}
+	}
+	return combined, errors.Join(err, e.finishAudit(ctx, combined, request.Print))
 }
 
 func combine(into, part *report.Report) {

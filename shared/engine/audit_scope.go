@@ -81,6 +81,11 @@ func (e *Engine) auditScope(ctx context.Context, scope config.Scope, siblings si
 	}
 	for _, j := range a.jobs {
 		a.report.Clusters, a.report.NotScanned = append(a.report.Clusters, j.cluster), append(a.report.NotScanned, j.unread...)
+		for _, text := range a.request.Approve {
+			if !slices.Contains(j.plan.Unmatched, text) {
+				request.matched.Store(text, true)
+			}
+		}
 	}
 	a.report.Sum()
 	return a.report

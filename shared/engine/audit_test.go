@@ -348,3 +348,13 @@ func TestAPrintedReportAnnouncesOnlyWhatItShows(t *testing.T) {
 		w.wantDeleted(stackIDs("dev")...)
 	})
 }
+
+func TestAnAuditSaysWhichApprovalNamedNothing(t *testing.T) {
+	bubble(t, append(stack("dev"), res("disk-1", owned("dev"))), func(t *testing.T, w *world) {
+		r, err := w.Audit(t.Context(), engine.AuditRequest{Scopes: w.Config.Scopes, Approve: []string{"disk-1", "disk-l"}})
+		w.must(err)
+		if len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "--approve disk-l names no") || finding(t, r, "disk-1").Verdict != report.Delete {
+			t.Errorf("notes %q", r.Notes)
+		}
+	})
+}
