@@ -89,14 +89,6 @@ func (c *Cloud) SetClusters(clusters ...inventory.Cluster) {
 	c.inv.Clusters = clusters
 }
 
-// Get returns a resource, if it exists.
-func (c *Cloud) Get(id string) (inventory.Resource, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	r, ok := c.resources[id]
-	return r, ok
-}
-
 // IDs lists what exists, sorted.
 func (c *Cloud) IDs() []string {
 	c.mu.Lock()
