@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -33,19 +32,13 @@ func main() {
 
 // newHandler makes no network call, so that a cold start is quick.
 func newHandler(ctx context.Context, log *slog.Logger) (*handler, error) {
-	var missing []error
-	required := func(name string) string {
-		if os.Getenv(name) == "" {
-			missing = append(missing, fmt.Errorf("%s is not set", name))
-		}
-		return os.Getenv(name)
-	}
+	var required wire.Required
 	timer := hosting.Timer{
-		Function: required("FLOTSAM_FUNCTION_ARN"), Group: required("FLOTSAM_TIMER_GROUP"),
-		Role: required("FLOTSAM_TIMER_ROLE"), DeadLetters: required("FLOTSAM_DEAD_LETTERS"),
+		Function: required.Get("FLOTSAM_FUNCTION_ARN"), Group: required.Get("FLOTSAM_TIMER_GROUP"),
+		Role: required.Get("FLOTSAM_TIMER_ROLE"), DeadLetters: required.Get("FLOTSAM_DEAD_LETTERS"),
 	}
-	queue := hosting.Queue{URL: required("FLOTSAM_QUEUE")}
-	if err := errors.Join(missing...); err != nil {
+	queue := hosting.Queue{URL: required.Get("FLOTSAM_QUEUE")}
+	if err := required.Err(); err != nil {
 		return nil, err
 	}
 	self, err := arn.Parse(timer.Function)

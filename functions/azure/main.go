@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -29,15 +28,9 @@ func main() {
 
 // serve makes no network call before it listens, so that a cold start is quick.
 func serve(log *slog.Logger) error {
-	var missing []error
-	required := func(name string) string {
-		if os.Getenv(name) == "" {
-			missing = append(missing, fmt.Errorf("%s is not set", name))
-		}
-		return os.Getenv(name)
-	}
-	port, subscription, queueURL := required("FUNCTIONS_CUSTOMHANDLER_PORT"), required("AZURE_SUBSCRIPTION_ID"), required("FLOTSAM_QUEUE")
-	if err := errors.Join(missing...); err != nil {
+	var required wire.Required
+	port, subscription, queueURL := required.Get("FUNCTIONS_CUSTOMHANDLER_PORT"), required.Get("AZURE_SUBSCRIPTION_ID"), required.Get("FLOTSAM_QUEUE")
+	if err := required.Err(); err != nil {
 		return err
 	}
 	account, err := config.ParseAccount(inventory.Azure, subscription)

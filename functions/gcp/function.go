@@ -3,8 +3,6 @@ package function
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -24,16 +22,10 @@ func init() {
 
 // newEngine is called for each event, so a changed configuration or a rotated secret holds at once.
 func newEngine(ctx context.Context) (*engine.Engine, error) {
-	var missing []error
-	required := func(name string) string {
-		if os.Getenv(name) == "" {
-			missing = append(missing, fmt.Errorf("%s is not set", name))
-		}
-		return os.Getenv(name)
-	}
-	home := inventory.Scope{Cloud: inventory.GCP, Account: required("FLOTSAM_PROJECT")}
-	tasks := hosting.Tasks{Queue: required("FLOTSAM_QUEUE"), URL: required("FLOTSAM_FUNCTION_URL"), Account: required("FLOTSAM_INVOKER")}
-	if err := errors.Join(missing...); err != nil {
+	var required wire.Required
+	home := inventory.Scope{Cloud: inventory.GCP, Account: required.Get("FLOTSAM_PROJECT")}
+	tasks := hosting.Tasks{Queue: required.Get("FLOTSAM_QUEUE"), URL: required.Get("FLOTSAM_FUNCTION_URL"), Account: required.Get("FLOTSAM_INVOKER")}
+	if err := required.Err(); err != nil {
 		return nil, err
 	}
 	e, err := wire.Function(ctx, home, hosting.Backends())

@@ -118,7 +118,7 @@ func (a *app) audit(ctx context.Context, f *auditFlags) error {
 
 // neverStarted returns the cause when one fault, such as missing credentials, kept an audit out of its only scope.
 func neverStarted(r *report.Report) error {
-	if len(r.Scopes) > 1 || len(r.NotScanned) != 1 || r.NotScanned[0].What != "the whole scope" {
+	if len(r.Scopes) > 1 || len(r.NotScanned) != 1 || r.NotScanned[0].What != report.WholeScope {
 		return nil
 	}
 	if gap := r.NotScanned[0]; len(r.Scopes) == 0 || r.Scopes[0] == gap.Scope {

@@ -62,7 +62,7 @@ func (e *Engine) auditScope(ctx context.Context, scope config.Scope, siblings si
 	}
 	if err != nil {
 		r := e.newReport(byAudit, scope.Scope)
-		r.NotScanned = []report.Gap{{Scope: scope.Scope, What: wholeScope, Cause: collect.Cause(err)}}
+		r.NotScanned = []report.Gap{{Scope: scope.Scope, What: report.WholeScope, Cause: collect.Cause(err)}}
 		return r
 	}
 	a := &scopeAudit{

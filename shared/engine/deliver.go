@@ -22,8 +22,7 @@ type post struct {
 	// digest is set when the routes that only take digests are served too.
 	digest bool
 	// extra, if set, holds the unattributed leftovers and gaps for the routes that take everything.
-	// extraIsNews sends them even when no case has a notice, and so does being among the untold routes,
-	// which afterwards are those that still lack them.
+	// extraIsNews sends them even when no case has a notice, and so does being among the untold routes.
 	extra       *report.Report
 	extraIsNews bool
 	untold      []string
@@ -32,14 +31,14 @@ type post struct {
 
 	sent   map[string][]string
 	failed map[string]error
+	// stillUntold names the routes that were owed the extras and did not get them.
+	stillUntold []string
 }
 
 // send tries every route, and returns the errors of those that failed.
 func (p *post) send(ctx context.Context) error {
 	p.cases = slices.DeleteFunc(slices.Clone(p.cases), func(c *cases.Case) bool { return c.Unsent == nil || c.Report == nil })
 	p.sent, p.failed = map[string][]string{}, map[string]error{}
-	untold := p.untold
-	p.untold = nil
 	var errs []error
 	for _, route := range p.Routes {
 		if route.Digest && !p.digest {
@@ -47,13 +46,13 @@ func (p *post) send(ctx context.Context) error {
 		}
 		due := slices.DeleteFunc(slices.Clone(p.cases), func(c *cases.Case) bool { return !wants(route, c) || slices.Contains(c.Unsent.Sent, route.Name) })
 		withExtra := route.Wants == nil && p.extra != nil
-		owed := withExtra && (p.extraIsNews || slices.Contains(untold, route.Name) && len(p.extra.Unattributed)+len(p.extra.NotScanned) > 0)
+		owed := withExtra && (p.extraIsNews || slices.Contains(p.untold, route.Name) && len(p.extra.Unattributed)+len(p.extra.NotScanned) > 0)
 		if len(due) == 0 && !owed {
 			continue
 		}
 		err := route.Sender.Send(ctx, p.notice(due, withExtra))
 		if err != nil && owed {
-			p.untold = append(p.untold, route.Name)
+			p.stillUntold = append(p.stillUntold, route.Name)
 		}
 		if err != nil {
 			err = fmt.Errorf("the notice to %s was not delivered: %w", route.Name, err)

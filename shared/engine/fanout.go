@@ -68,7 +68,7 @@ func (e *Engine) auditPart(ctx context.Context, m trigger.Message) error {
 	if errors.Is(err, store.ErrNotFound) {
 		work, cancel := workTime(ctx)
 		defer cancel()
-		part, err = e.auditScope(work, scope, siblingsOf(scope, byAccount(e.settingsOfRun(run))), AuditRequest{}), nil
+		part, err = e.auditScope(work, scope, siblingsOf(scope, byAccount(e.settingsOfAccount(run, m.Account))), AuditRequest{}), nil
 	}
 	if err != nil {
 		return err
@@ -79,8 +79,11 @@ func (e *Engine) auditPart(ctx context.Context, m trigger.Message) error {
 	return e.reportRun(ctx, m.Run, run)
 }
 
-func (e *Engine) settingsOfRun(run *cases.Run) (scopes []config.Scope) {
+func (e *Engine) settingsOfAccount(run *cases.Run, account string) (scopes []config.Scope) {
 	for _, audited := range run.Scopes {
+		if audited.Account != account {
+			continue
+		}
 		if scope, ok := e.Config.For(audited); ok {
 			scopes = append(scopes, scope)
 		}
@@ -104,7 +107,7 @@ func (e *Engine) reportRun(ctx context.Context, id string, run *cases.Run) error
 		part, err := e.Cases.Part(ctx, id, scope)
 		if errors.Is(err, store.ErrNotFound) {
 			part, err = e.newReport(byAudit, scope), nil
-			part.NotScanned = []report.Gap{{Scope: scope, What: wholeScope, Cause: "its audit did not answer within " + answerLimit.String()}}
+			part.NotScanned = []report.Gap{{Scope: scope, What: report.WholeScope, Cause: "its audit did not answer within " + answerLimit.String()}}
 		}
 		if err != nil {
 			return err

@@ -13,9 +13,6 @@ import (
 	"github.com/flotsam/flotsam/shared/report"
 )
 
-// wholeScope is what a gap names when nothing of a scope could be read.
-const wholeScope = "the whole scope"
-
 // expand lists the single scopes behind the entries, each once, and what could not be listed.
 func (e *Engine) expand(ctx context.Context, entries []config.Scope) (scopes []config.Scope, gaps []report.Gap) {
 	added := map[[4]string]bool{}
@@ -70,7 +67,7 @@ func gapsOf(scope inventory.Scope, err error) (gaps []report.Gap) {
 	if errors.As(err, &scoped) {
 		scope = scoped.Scope()
 	}
-	return []report.Gap{{Scope: scope, What: wholeScope, Cause: collect.Cause(err)}}
+	return []report.Gap{{Scope: scope, What: report.WholeScope, Cause: collect.Cause(err)}}
 }
 
 // fit returns the configured scopes that an event's scope could mean, each complete.

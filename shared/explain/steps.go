@@ -179,7 +179,7 @@ func (st *stepper) sweeps(order []int) []Step {
 	slices.Sort(clusters)
 	var steps []Step
 	for _, cluster := range slices.Compact(clusters) {
-		words := append(append([]string{"flotsam", "sweep"}, st.Inventory.Scope.Flags()...), "--cluster", cluster)
+		words := st.Inventory.Scope.SweepCommand(cluster)
 		step := Step{Do: "Have Flotsam delete what is cluster " + cluster + "'s; it shows its plan first, and leaves what strangers hold"}
 		switch life := st.life(cluster); {
 		case life.State == report.Unknown && st.Inventory.Failed(inventory.HidesLife) == nil && !st.Of(cluster).Has(inventory.Managed):

@@ -33,14 +33,14 @@ func (s Scope) String() string {
 	return strings.Join(parts, "/")
 }
 
-// Flags gives the words that name the scope on Flotsam's command line.
-func (s Scope) Flags() []string {
-	flags := []string{"--cloud", s.Cloud}
+// SweepCommand gives the words of the command that sweeps a cluster of the scope.
+func (s Scope) SweepCommand(cluster string) []string {
+	words := []string{"flotsam", "sweep", "--cloud", s.Cloud}
 	if s.Account != "" {
-		flags = append(flags, cmp.Or(map[string]string{AWS: "--account", Azure: "--subscription"}[s.Cloud], "--project"), s.Account)
+		words = append(words, cmp.Or(map[string]string{AWS: "--account", Azure: "--subscription"}[s.Cloud], "--project"), s.Account)
 	}
 	if s.Region != "" {
-		flags = append(flags, "--region", s.Region)
+		words = append(words, "--region", s.Region)
 	}
-	return flags
+	return append(words, "--cluster", cluster)
 }

@@ -213,7 +213,7 @@ func (d *draft) holdUnproven(node int) decision {
 
 func (d *draft) holdUnvouched(reason string) decision {
 	return decision{verdict: report.Hold, reason: reason, next: "if the cluster was deleted, name it",
-		action: shell.Join(slices.Concat([]string{"flotsam", "sweep"}, d.owners.Inventory.Scope.Flags(), []string{"--cluster", d.Cluster})...)}
+		action: shell.Join(d.owners.Inventory.Scope.SweepCommand(d.Cluster)...)}
 }
 
 func (d *draft) holdSpared(node int) decision {

@@ -156,6 +156,9 @@ type Stray struct {
 	Finding
 }
 
+// WholeScope is the What of a Gap when nothing of its scope could be read.
+const WholeScope = "the whole scope"
+
 // Gap is something that could not be read.
 type Gap struct {
 	Scope inventory.Scope `json:"scope"`

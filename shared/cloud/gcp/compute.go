@@ -17,6 +17,7 @@ import (
 	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/gapi"
 	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
 	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/plan"
 )
 
 // api is how one of Compute Engine's types is listed, read and deleted.
@@ -138,9 +139,7 @@ func (a api[T]) resource(kind string, item *T) inventory.Resource {
 	return r
 }
 
-const keepKey = "flotsam-keep"
-
-var keepWord = regexp.MustCompile(`(?i)\b` + keepKey + `\b(=false\b)?`)
+var keepWord = regexp.MustCompile(`(?i)\b` + plan.KeepTag + `\b(=false\b)?`)
 
 // mark reads labels, name and description. Most types take no label, so a description can keep them too.
 func mark(r *inventory.Resource, description string) {
@@ -154,7 +153,7 @@ func keep(r *inventory.Resource) {
 	if r.Tags == nil {
 		r.Tags = map[string]string{}
 	}
-	r.Tags[keepKey] = "true"
+	r.Tags[plan.KeepTag] = "true"
 }
 
 func (a api[T]) form(id string) (form[T], ref, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/flotsam/flotsam/internal/shell"
 	"github.com/flotsam/flotsam/shared/cloud"
 	"github.com/flotsam/flotsam/shared/inventory"
+	"github.com/flotsam/flotsam/shared/plan"
 )
 
 // instanceFields leaves out the metadata, which holds a node's bootstrap credentials.
@@ -75,7 +76,7 @@ func describeMachine(r *inventory.Resource, tags *compute.Tags, nics []*compute.
 	if tags != nil {
 		setFact(r, factTags, tags.Items...)
 		useTags(r, tags.Items)
-		if slices.Contains(tags.Items, keepKey) {
+		if slices.Contains(tags.Items, plan.KeepTag) {
 			keep(r)
 		}
 	}

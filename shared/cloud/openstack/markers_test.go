@@ -101,7 +101,7 @@ func TestOnlyAnIPv6SubnetLosesItsSuffix(t *testing.T) {
 func TestFalseDoesNotHideAnotherKeepTag(t *testing.T) {
 	for _, other := range []string{"flotsam-keep", "flotsam-keep=always", "flotsam-keep=true", "flotsam-keep:yes"} {
 		body := common{Tags: []string{"flotsam-keep=false", other}}
-		if value, ok := body.tags()[keepTag]; !ok || value == "false" {
+		if value, ok := body.tags()["flotsam-keep"]; !ok || value == "false" {
 			t.Errorf("beside %s the tags are %v", other, body.tags())
 		}
 	}
