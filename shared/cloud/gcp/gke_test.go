@@ -199,10 +199,13 @@ func TestKeepMarkersAndLocks(t *testing.T) {
 	w.Set(share, "deletionProtectionEnabled", true)
 	scheduled := w.Add("global/snapshots/nightly", compute.Snapshot{Labels: dead.Labels, AutoCreated: true})
 	velero := w.Add("global/snapshots/backup", compute.Snapshot{Labels: dead.Labels, Description: `{"velero.io/backup":"weekly"}`})
+	const takenThroughCSI = `{"kubernetes.io/created-for/volumesnapshot/name":"velero-orders-x7k2p"}`
+	csi := w.Add("global/snapshots/snapshot-1", compute.Snapshot{Labels: dead.Labels, Description: takenThroughCSI})
+	csiImage := w.Add("global/images/snapshot-2", compute.Image{Labels: dead.Labels, Description: takenThroughCSI})
 	w.Remove(append(dead.Pool, dead.Path)...)
 
 	r := w.sweeps("dev", dead.Rules[1])
-	w.verdicts(r, report.Keep, dead.Rules[0], scheduled, velero)
+	w.verdicts(r, report.Keep, dead.Rules[0], scheduled, velero, csi, csiImage)
 	if f := finding(r, share); f.Verdict != report.Blocked || !strings.HasSuffix(f.NextCommand, "--no-deletion-protection") {
 		t.Errorf("got %+v", f)
 	}

@@ -4,6 +4,7 @@ import (
 	"google.golang.org/api/compute/v1"
 
 	"github.com/flotsam/flotsam/shared/cloud"
+	"github.com/flotsam/flotsam/shared/cloud/gcp/internal/marks"
 	"github.com/flotsam/flotsam/shared/inventory"
 )
 
@@ -17,6 +18,7 @@ func (c *client) images() cloud.Kind {
 			global: {"images", inProject(s.Images.Get), inProject(s.Images.Delete)},
 		},
 		describe: func(image *compute.Image, r *inventory.Resource) {
+			marks.Velero(r, image.Description)
 			r.Charges = gibibytes("gcp/image", image.ArchiveSizeBytes)
 		},
 	})

@@ -22,11 +22,9 @@ func (c *client) snapshots() cloud.Kind {
 		},
 		describe: func(snapshot *compute.Snapshot, r *inventory.Resource) {
 			marks.Volume(r, snapshot.Description)
+			marks.Velero(r, snapshot.Description)
 			if snapshot.AutoCreated || snapshot.SourceSnapshotSchedulePolicy != "" {
 				r.Backup = "a snapshot schedule"
-			} else if strings.Contains(snapshot.Description, `"velero.io/backup"`) {
-				// Velero's tags do not fit in labels, so it writes them here.
-				r.Backup = "Velero"
 			}
 			r.Charges = gibibytes("gcp/snapshot/"+strings.ToLower(cmp.Or(snapshot.SnapshotType, "standard")), snapshot.StorageBytes)
 		},

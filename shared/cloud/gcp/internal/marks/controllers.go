@@ -117,6 +117,14 @@ func Volume(r *inventory.Resource, description string) {
 	}
 }
 
+// Velero marks a snapshot or image that is one of Velero's backups. Its tags do not fit in labels, so it
+// writes them in the description; what it takes through CSI has only the name that it gave.
+func Velero(r *inventory.Resource, description string) {
+	if strings.Contains(description, `"velero.io/backup"`) || strings.HasPrefix(parse(description)["kubernetes.io/created-for/volumesnapshot/name"], "velero-") {
+		r.Backup = "Velero"
+	}
+}
+
 func balancerObject(notes map[string]string) *inventory.Object {
 	kind, path := "Service", cmp.Or(notes["kubernetes.io/service-name"], notes["networking.gke.io/service-name"])
 	if ingress := notes["kubernetes.io/ingress-name"]; ingress != "" {
