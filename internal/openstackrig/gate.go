@@ -9,28 +9,36 @@ import (
 	"testing"
 )
 
-// Interceptor sees each request to Neutron first, and returns true if it has answered it.
+// Interceptor sees each request to a service first, and returns true if it has answered it.
 type Interceptor func(http.ResponseWriter, *http.Request) bool
 
-// gate stands before Neutron in the catalog. A Project's own calls go round it.
+// gate stands before a service in the catalog. A Project's own calls go round it.
 type gate struct {
 	interceptor atomic.Pointer[Interceptor]
 }
 
-func (r *Rig) startGate(t testing.TB) {
-	target, err := url.Parse(r.urls["neutron"])
+func (r *Rig) startGate(t testing.TB) { r.gate = r.gateBefore(t, "neutron", "network") }
+
+func (r *Rig) gateBefore(t testing.TB, service, catalogType string) *gate {
+	target, err := url.Parse(r.urls[service])
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.gate = &gate{}
+	g := &gate{}
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if intercept := r.gate.interceptor.Load(); intercept == nil || !(*intercept)(w, request) {
+		if intercept := g.interceptor.Load(); intercept == nil || !(*intercept)(w, request) {
 			proxy.ServeHTTP(w, request)
 		}
 	}))
 	t.Cleanup(server.Close)
-	r.ChangeEndpoint(t, "network", Fields{"url": server.URL})
+	r.ChangeEndpoint(t, catalogType, Fields{"url": server.URL})
+	return g
+}
+
+// InterceptOctavia applies until the test ends.
+func (r *Rig) InterceptOctavia(t testing.TB, interceptor Interceptor) {
+	r.gateBefore(t, "octavia", "load-balancer").interceptor.Store(&interceptor)
 }
 
 // Intercept applies until the test ends.

@@ -74,7 +74,11 @@ func (c *client) poolsWithMembers(ctx context.Context) ([]pool, error) {
 		}
 		group.Go(func() (err error) {
 			members := collection[member]{service: octavia, path: "lbaas/pools/" + url.PathEscape(p.ID) + "/members", many: "members"}
-			if found[i].members, err = members.list(ctx, c, nil); len(found[i].members) == 0 && classify(err) == cloud.Gone {
+			if found[i].members, err = members.list(ctx, c, nil); err == nil {
+				return nil
+			}
+			// For the members of a pool that has just gone, Octavia's 404 is as bare as a proxy's.
+			if _, poolErr := pools.get(ctx, c, p.ID); classify(poolErr) == cloud.Gone {
 				return nil
 			}
 			return err

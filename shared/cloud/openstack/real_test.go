@@ -36,6 +36,7 @@ func TestRealOpenStack(t *testing.T) {
 		{"what Neutron would delete in use is refused", silentDeletesAreRefused},
 		{"a change during the delete is refused", changeDuringDelete},
 		{"a delete between two pages does not fail the listing", deleteBetweenPages},
+		{"a pool deleted before its members are read does not fail the listing", deleteBeforeMembers},
 		{"a living cluster with unmarked nodes is alive", unmarkedNodes},
 		{"a server that Nova's list leaves out counts", unlistedServers},
 		{"shared balancers and others' addresses stay", sharedBalancers},

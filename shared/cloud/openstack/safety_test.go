@@ -109,6 +109,22 @@ func deleteBetweenPages(w world) {
 	}
 }
 
+func deleteBeforeMembers(w world) {
+	_, subnet := w.Network("n", "10.0.0.0/24")
+	pool := w.Service("red", "web", "a", subnet, nil, "10.0.0.50").Pool
+	var poolStays atomic.Bool
+	w.rig.InterceptOctavia(w.T, func(_ http.ResponseWriter, r *http.Request) bool {
+		if !poolStays.Load() || strings.HasSuffix(r.URL.Path, "/members") {
+			r.URL.Path = strings.Replace(r.URL.Path, pool, "00000000-0000-4000-8000-000000000000", 1)
+		}
+		return false
+	})
+	request := engine.Request{Cluster: "other"}
+	w.sweep(request).exits(report.ExitClean)
+	poolStays.Store(true)
+	w.sweep(request).exits(1)
+}
+
 func unmarkedNodes(w world) {
 	network, subnet := w.Network("n", "10.0.0.0/24")
 	capi := w.Create("ports", fields{"name": "blue-md-0-abcde-0", "network_id": network,
